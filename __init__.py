@@ -1,0 +1,1 @@
+"""Pagebolt: a Neo4j-compatible Bolt server whose search results page correctly."""

@@ -1,0 +1,1 @@
+"""Result streams and the cursors that page through them."""

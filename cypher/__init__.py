@@ -1,0 +1,1 @@
+"""The Cypher compiler and runtime."""

@@ -1,0 +1,1 @@
+"""Built-in procedures: thin adapters between Cypher and the layers below."""

@@ -1,0 +1,1 @@
+"""Revisioned graph storage on LMDB."""

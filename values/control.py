@@ -1,0 +1,43 @@
+"""How running work is stopped, and how it stays off the event loop."""
+
+from math import inf
+from time import monotonic
+
+from .errors import PageboltError, TimedOut
+
+
+class NeedsThread(BaseException):
+    """Work tried on the event loop turned out to be slow. It has had no effect: run it again on a thread.
+
+    Not an `Exception`, so that code which falls back on errors lets it pass.
+    """
+
+
+class Control:
+    """Shared between one piece of work and whoever may stop it. Times are `time.monotonic()`."""
+
+    __slots__ = ("deadline", "inline_until", "stopped")
+
+    def __init__(self, deadline: float = inf) -> None:
+        self.deadline = deadline
+        self.inline_until = inf  # Finite only while the work runs on the event loop.
+        self.stopped: PageboltError | None = None
+
+    def stop(self, reason: PageboltError) -> None:
+        """Make the next `check` raise `reason`. Safe from any thread."""
+        self.stopped = reason
+
+    def check(self) -> None:
+        """Every loop of unbounded length calls this, about once a millisecond or oftener."""
+        if self.stopped is not None:
+            raise self.stopped
+        now = monotonic()
+        if now > self.deadline:
+            raise TimedOut("The transaction has been terminated: it did not complete within its timeout.")
+        if now > self.inline_until:
+            raise NeedsThread
+
+    def blocking(self) -> None:
+        """Call before a step that may wait, or that is long and cannot `check`."""
+        if self.inline_until != inf:
+            raise NeedsThread
