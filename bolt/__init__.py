@@ -1,1 +1,1 @@
-"""The Bolt protocol."""
+"""The Bolt protocol, from bytes to the calls described in `backend`."""
