@@ -1,0 +1,86 @@
+"""What a procedure may know of the server that runs it. `context.host` is a `Host`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from ..continuation import Registry
+    from ..cypher.compiler import Compiler
+    from ..search import Search
+    from ..search.models import Models
+
+
+class Host(Protocol):
+    """The server as one statement sees it. The caller has already passed the authority check.
+
+    The scope is not here: it is `context.transaction.scope`.
+    """
+
+    @property
+    def user_id(self) -> str:
+        """Permanent: a user made again under the same name has another. Under impersonation, the target's."""
+        ...
+
+    @property
+    def user_name(self) -> str: ...
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The account's roles, as SHOW CURRENT USER lists them."""
+        ...
+
+    @property
+    def admin(self) -> bool:
+        """Never true under a scope."""
+        ...
+
+    @property
+    def password_change_required(self) -> bool: ...
+
+    @property
+    def database_name(self) -> str: ...
+
+    @property
+    def database_created(self) -> float:
+        """Seconds since the epoch."""
+        ...
+
+    @property
+    def compiler(self) -> "Compiler": ...
+
+    @property
+    def search(self) -> "Search":
+        """This database's indexes."""
+        ...
+
+    @property
+    def streams(self) -> "Registry":
+        """The server's cursors."""
+        ...
+
+    @property
+    def models(self) -> "Models": ...
+
+    @property
+    def configuration(self) -> Mapping[str, str]:
+        """The server's settings by name, without secrets."""
+        ...
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        """What the client attached to the transaction."""
+        ...
+
+    @property
+    def effects(self) -> dict[Any, Any]:
+        """Kept when the server runs this statement again, so that what cannot roll back is done once."""
+        ...
+
+    @property
+    def attempt(self) -> int:
+        """Differs for each run of this statement."""
+        ...
+
+    def clear_caches(self) -> int:
+        """Empty this database's result cache. Gives the number of entries dropped."""
+        ...

@@ -1,0 +1,102 @@
+"""Everything an operator can set. Each field is also an option of `pagebolt serve` and a variable."""
+
+from dataclasses import dataclass, field, fields
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+MEBIBYTE = 1 << 20
+
+
+class StartupError(Exception):
+    """The server cannot start as it was asked to. The message tells the operator why."""
+
+
+class Address(NamedTuple):
+    host: str
+    port: int  # 0 lets the system choose.
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        host, colon, port = text.rpartition(":")
+        if not (colon and port.isascii() and port.isdigit() and int(port) < 65536):
+            raise ValueError(f"{text!r} is not HOST:PORT")
+        return cls(host.strip("[]") or "127.0.0.1", int(port))
+
+    @property
+    def loopback(self) -> bool:
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _option(default: Any, help: str, *, minimum: float = 0) -> Any:
+    return field(default=default, metadata={"help": help, "minimum": minimum})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    # NEO4J_AUTH: 'NAME/PASSWORD' for the first account, or 'none'. Not an option, as `ps` shows those.
+    auth: str | None = field(default=None, repr=False)
+
+    data: Path = _option(Path("data"), "The data directory; made if missing.")
+    bolt: Address = _option(Address("127.0.0.1", 7687), "Where Bolt listens.")
+    http: Address | None = _option(Address("127.0.0.1", 7474), "Where HTTP listens, or 'off'.")
+    grpc: Address | None = _option(None, "Where gRPC listens. Needs the 'grpc' extra.")
+    tls: Literal["off", "required"] = _option("off", "Encrypt every listener.")
+    tls_certificate: Path | None = _option(None, "A PEM certificate chain. Without it, one is self-signed.")
+    tls_key: Path | None = _option(None, "The PEM private key of --tls-certificate.")
+    import_folder: Path | None = _option(None, "The only folder that LOAD CSV may read.")
+
+    embedder: tuple[str, ...] = _option((), "An embedding model that databases may use. Repeatable.")
+    reranker: str | None = _option(None, "The reranking model.")
+
+    cursor_ttl: float = _option(300.0, "Seconds that a cursor lives unless its request says.", minimum=0.001)
+    cursor_max: int = _option(1_000_000, "Live cursors on the server. 0 turns paging off.")
+    page_max: int = _option(500, "The largest page size, `n`.", minimum=1)
+    page_trace: bool = _option(False, "Log one line of JSON for each page served.")
+    history_seconds: float = _option(3600.0, "How long a replaced version stays readable.", minimum=0.001)
+
+    plan_cache: int = _option(1000, "Compiled statements kept for each database. 0 turns the cache off.")
+    result_cache: int = _option(64, "Mebibytes of results kept. 0 turns the cache off.")
+
+    max_connections: int = _option(10_000, "Open Bolt connections.", minimum=1)
+    max_message: int = _option(256, "Mebibytes in one request, after login.", minimum=1)
+    threads: int = _option(64, "Statements that may run at once; others wait their turn.", minimum=1)
+    transaction_timeout: float = _option(0.0, "Seconds that any transaction may take. 0 is no limit.")
+    idle_transaction_timeout: float = _option(600.0, "Seconds that a transaction may be idle. 0 is no limit.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = _option("info", "The least level logged.")
+
+    def __post_init__(self) -> None:
+        if (self.tls_certificate is None) != (self.tls_key is None):
+            raise StartupError("--tls-certificate and --tls-key must be given together.")
+        if self.tls_certificate is not None and self.tls == "off":
+            raise StartupError("--tls-certificate has no effect without --tls required.")
+        if self.import_folder is not None and not self.import_folder.is_dir():
+            raise StartupError(f"--import-folder: {self.import_folder} is not a folder.")
+        if not self.login_required:
+            for address in (self.bolt, self.http, self.grpc):
+                if address is not None and not address.loopback:
+                    raise StartupError(f"NEO4J_AUTH=none is allowed only on loopback, and {address} is not.")
+
+    @property
+    def login_required(self) -> bool:
+        return self.auth != "none"
+
+    def public(self) -> dict[str, str]:
+        """The options by name, as `dbms.listConfig` shows them."""
+        return {option.name: _spell(getattr(self, option.name)) for option in fields(self) if option.metadata}
+
+
+def _spell(value: Any) -> str:
+    if type(value) is tuple:
+        # An endpoint's address may carry credentials.
+        return ",".join(_spell(item) for item in value)
+    if type(value) is str and "://" in value:
+        return "(an endpoint)"
+    return "" if value is None else str(value).lower() if type(value) is bool else str(value)
