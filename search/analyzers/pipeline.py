@@ -1,0 +1,110 @@
+"""A word splitter followed by filters, with a memo in front.
+
+No word spans a space, so the terms of a text are the terms of its space-separated *pieces*, joined.
+Natural text repeats its pieces, so nearly all of indexing is one `str.split` and dictionary look-ups.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+Splitter = Callable[[str], Iterable[tuple[int, int]]]  # Gives the start and end of each word.
+Filter = Callable[[str], str]  # Gives '' to drop the word.
+
+MEMO_PIECES = 200_000
+MEMO_PIECE_LENGTH = 40
+
+# `str.split` cuts at these, but to some splitter they are part of a word.
+_JOINING_SPACES = "\x85\xa0\u2007\u202f"
+
+
+class Token(NamedTuple):
+    term: str
+    position: int  # Counts words, dropped ones included.
+    start: int  # In code points, as Cypher's `substring` counts.
+    end: int
+
+
+class _Memo(dict[str, tuple[str, ...]]):
+    """Needs no lock: an entry is a pure function of its key, and losing one costs only time."""
+
+    def __init__(self, compute: Callable[[str], tuple[str, ...]]) -> None:
+        self._compute = compute
+
+    def __missing__(self, piece: str) -> tuple[str, ...]:
+        terms = self._compute(piece)
+        if len(piece) <= MEMO_PIECE_LENGTH:
+            if len(self) >= MEMO_PIECES:
+                self.clear()
+            self[piece] = terms
+        return terms
+
+
+class Analyzer:
+    """Safe to share between threads. `normalizers` run first, then stop words are dropped, then `filters`."""
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        split: Splitter,
+        normalizers: Sequence[Filter] = (),
+        stop_words: frozenset[str] = frozenset(),
+        filters: Sequence[Filter] = (),
+    ) -> None:
+        self.name = name
+        self.description = description
+        self.stop_words = stop_words
+        self._split = split
+        self._normalizers = normalizers
+        self._filters = filters
+        self._piece_terms = _Memo(self._analyze_piece).__getitem__
+        self._word_terms = _Memo(self._analyze_word).__getitem__
+
+    def terms(self, text: str) -> list[str]:
+        """The terms of `text` in order, with repeats."""
+        pieces = text.split() if text.isascii() or _splits_plainly(text) else text.split(" ")
+        return list(chain.from_iterable(map(self._piece_terms, pieces)))
+
+    def tokens(self, text: str) -> list[Token]:
+        """The same terms, each with where it stands."""
+        return [
+            Token(term, position, start, end)
+            for position, (start, end) in enumerate(self._split(text))
+            for term in self._word_terms(text[start:end])
+        ]
+
+    def normalize(self, fragment: str) -> str:
+        """Part of a wildcard, fuzzy or range term as it would be indexed, but neither split nor stemmed."""
+        for normalizer in self._normalizers:
+            fragment = normalizer(fragment)
+        return fragment
+
+    def _analyze_piece(self, piece: str) -> tuple[str, ...]:
+        return tuple(
+            [term for start, end in self._split(piece) for term in self._word_terms(piece[start:end])]
+        )
+
+    def _analyze_word(self, word: str) -> tuple[str, ...]:
+        term = self.normalize(word)
+        if term in self.stop_words:
+            return ()
+        for apply in self._filters:
+            term = apply(term)
+            if not term:
+                break
+        return (term,) if term else ()
+
+
+class KeywordAnalyzer(Analyzer):
+    """The one analyzer whose word does span spaces."""
+
+    def __init__(self, name: str, description: str) -> None:
+        super().__init__(name, description, lambda text: [(0, len(text))])
+
+    def terms(self, text: str) -> list[str]:
+        return [text] if text else []
+
+
+def _splits_plainly(text: str) -> bool:
+    return not any(space in text for space in _JOINING_SPACES)
