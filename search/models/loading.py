@@ -1,0 +1,47 @@
+"""From the operator's settings to ready models."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from .interface import Embedder, ModelError, Models, Reranker
+from .spec import Spec
+
+
+def load_models(embedders: Iterable[str] = (), reranker: str | None = None) -> Models:
+    """Load every model now, so that a mistake stops the server's start and not a user's search."""
+    return Models(
+        {embedder.name: embedder for embedder in map(load_embedder, embedders)},
+        load_reranker(reranker) if reranker else None,
+    )
+
+
+def load_embedder(text: str) -> Embedder:
+    spec = Spec.parse(text)
+    if "url" in spec.options:
+        from .remote import RemoteEmbedder
+
+        return RemoteEmbedder(spec)
+    with _needs_extra():
+        from .local import LocalEmbedder
+
+        return LocalEmbedder(spec)
+
+
+def load_reranker(text: str) -> Reranker:
+    spec = Spec.parse(text)
+    if "url" in spec.options:
+        from .remote import RemoteReranker
+
+        return RemoteReranker(spec)
+    with _needs_extra():
+        from .local import LocalReranker
+
+        return LocalReranker(spec)
+
+
+@contextmanager
+def _needs_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModelError(f"Local models need `{error.name}`: install Pagebolt's `models` extra.") from error
