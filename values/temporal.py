@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+NANOS_PER_SECOND = 1_000_000_000
+SECONDS_PER_DAY = 86_400
+NANOS_PER_DAY = SECONDS_PER_DAY * NANOS_PER_SECOND
+SECONDS_PER_MONTH = 2_629_746  # On average, over the calendar's 400 years.
+
 
 @dataclass(frozen=True, slots=True)
 class Date:
@@ -39,3 +44,10 @@ class Duration:
     days: int
     seconds: int
     nanos: int  # From 0 to 999,999,999.
+
+    @property
+    def average_seconds(self) -> int:
+        return self.months * SECONDS_PER_MONTH + self.days * SECONDS_PER_DAY + self.seconds
+
+
+Instant = Date | LocalTime | Time | LocalDateTime | DateTime

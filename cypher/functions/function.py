@@ -1,0 +1,157 @@
+"""What the compiler knows of a function, and how functions are declared."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, TypeVar
+
+from ...values.order import as_list
+from ...values.types import TYPE_NAMES, parse_type, type_mismatch
+from ..procedure import Field
+
+Implementation = TypeVar("Implementation", bound=Callable[..., Any])
+
+# Which null arguments make the result null without a call. Under "first", another null is a type error.
+Nulls = Literal["any", "first", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """Types are spelled as `values.types.parse_type` reads them."""
+
+    arguments: tuple[Field, ...]
+    returns: str
+    variadic: bool = False  # The last argument may be repeated.
+
+    def takes(self, count: int) -> bool:
+        return count == len(self.arguments) or (self.variadic and count > len(self.arguments))
+
+    def __str__(self) -> str:
+        return f"({', '.join(f'{field.name} :: {field.type}' for field in self.arguments)}) :: {self.returns}"
+
+
+class Aggregator(Protocol):
+    """The state of an aggregate in one group. It skips nulls itself; DISTINCT is the caller's job."""
+
+    def add(self, *arguments: Any) -> None: ...
+
+    def result(self) -> Any: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """`call(*arguments)` takes any values: it deals with nulls and checks types itself."""
+
+    name: str
+    category: str
+    description: str
+    signatures: tuple[Signature, ...]  # One for each number of arguments.
+    call: Callable[..., Any]
+    propagates_null: bool = True  # A null first argument gives null.
+    deterministic: bool = True  # Leaving aside the clock, which is read through the context.
+    needs_context: bool = False  # It is called as `call(context, *arguments)`.
+    aggregate: bool = False  # `call()` gives a new `Aggregator`.
+
+    def signature(self, count: int) -> Signature | None:
+        """The signature for this many arguments."""
+        return next((signature for signature in self.signatures if signature.takes(count)), None)
+
+
+class Library(list[Function]):
+    """The functions of one category. A declaration is a signature, and the docstring is the description:
+
+        @library.function("left(original :: STRING, length :: INTEGER) :: STRING")
+
+    `name? :: TYPE` is an argument that may be left out, and `name... :: TYPE` one that may be repeated.
+    Arguments are checked against the outer types declared before the implementation sees them.
+    """
+
+    def __init__(self, category: str) -> None:
+        self.category = category
+
+    def function(
+        self,
+        *declarations: str,
+        description: str | None = None,
+        nulls: Nulls = "any",
+        deterministic: bool = True,
+        needs_context: bool = False,
+        aggregate: bool = False,
+    ) -> Callable[[Implementation], Implementation]:
+        name = declarations[0].partition("(")[0]
+        signatures = tuple(signature for text in declarations for signature in _parse_signatures(text))
+
+        def register(implementation: Implementation) -> Implementation:
+            call = (
+                implementation
+                if aggregate
+                else _guard(name, signatures, implementation, nulls, needs_context)
+            )
+            text = description or (implementation.__doc__ or "").partition("\n")[0]
+            propagates = nulls != "none" and not aggregate
+            self.append(
+                Function(
+                    name,
+                    self.category,
+                    text,
+                    signatures,
+                    call,
+                    propagates,
+                    deterministic,
+                    needs_context,
+                    aggregate,
+                )
+            )
+            return implementation
+
+        return register
+
+
+def _parse_signatures(declaration: str) -> list[Signature]:
+    head, _, returns = declaration.rpartition(") :: ")
+    found = re.findall(r"(\w+)(\?|\.\.\.)? :: ([^,]+)", head.partition("(")[2])
+    fields = tuple(Field(name, type) for name, _, type in found)
+    marks = [mark for _, mark, _ in found]
+    counts = range(len(fields) - marks.count("?"), len(fields) + 1)
+    return [Signature(fields[:count], returns, "..." in marks) for count in counts]
+
+
+def _guard(
+    name: str,
+    signatures: tuple[Signature, ...],
+    implementation: Callable[..., Any],
+    nulls: Nulls,
+    needs_context: bool,
+) -> Callable[..., Any]:
+    """The implementation behind its null and type checks. Arguments that plainly fit take a short cut."""
+    if signatures[0].variadic:
+        return implementation
+    declared = {len(signature.arguments): signature.arguments for signature in signatures}
+    skipped = int(needs_context)
+    fitting: set[tuple[type, ...]] = set()  # Combinations of Python types that passed unchanged.
+
+    def checked(*given: Any) -> Any:
+        kinds = tuple(map(type, given))
+        if kinds in fitting:
+            return implementation(*given)
+        arguments = given[skipped:]
+        if nulls != "none" and any(x is None for x in (arguments if nulls == "any" else arguments[:1])):
+            return None
+        for field, value in zip(declared[len(arguments)], arguments):
+            fits = TYPE_NAMES[type(value)] in parse_type(field.type).outer_names
+            if not fits or (value is None and nulls == "first"):
+                raise type_mismatch(field.type, value, f"argument `{field.name}` of {name}()")
+        if bytes in kinds:
+            return implementation(*(as_list(x) if type(x) is bytes else x for x in given))
+        fitting.add(kinds)
+        return implementation(*given)
+
+    if needs_context or list(declared) != [1]:
+        return checked
+    names = parse_type(declared[1][0].type).outer_names - {"NULL"}
+    plain = frozenset(kind for kind, name in TYPE_NAMES.items() if name in names) - {bytes}
+
+    def checked_one(value: Any) -> Any:
+        return implementation(value) if type(value) in plain else checked(value)
+
+    return checked_one

@@ -1,0 +1,129 @@
+"""Regular expressions in Java's syntax, under a time limit.
+
+The `regex` package knows nearly all of that syntax: possessive repeats, class intersections, `\\p{..}`.
+The rest is translated. Above all, Java's `\\w`, `\\d` and `\\s` are ASCII unless the pattern sets `(?U)`.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import regex
+
+from .control import Control
+from .errors import SemanticError
+from .types import type_mismatch
+
+MAX_PATTERN_SIZE = 100_000  # Characters, with counted repeats written out, as the engine does.
+TIME_LIMIT = 5.0  # Seconds for one match.
+_INLINE_TIME_LIMIT = 0.005
+
+T = TypeVar("T")
+
+_TOKEN = regex.compile(
+    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\k<\w+>|\\0[0-7]{1,3}|\\c.|\\.|\(\?[a-zA-Z-]+[:)]|\{\d+(?:,\d*)?\}|\[\^?\]?|.",
+    regex.DOTALL,
+)
+_LINE_ENDS = r"\n\r\x85\u2028\u2029"
+_ESCAPES = {r"\z": r"\Z", r"\Z": r"(?=\r?\n?\Z)", r"\e": r"\x1b"}
+_CLASSES = {"h": r"\t\p{Zs}", "v": _LINE_ENDS + r"\x0b\f"}
+_ASCII_CLASSES = {"w": "a-zA-Z0-9_", "d": "0-9", "s": r" \t-\r"}
+_POSIX = {
+    "Alpha",
+    "Alnum",
+    "Blank",
+    "Cntrl",
+    "Digit",
+    "Graph",
+    "Lower",
+    "Print",
+    "Punct",
+    "Space",
+    "Upper",
+    "XDigit",
+}
+
+
+def _escape(token: str, flags: set[str]) -> str:
+    letter, rest = token[1], token[2:]
+    classes = _CLASSES if "U" in flags else _CLASSES | _ASCII_CLASSES
+    if letter.lower() in classes:
+        return f"[{'^' if letter.isupper() else ''}{classes[letter.lower()]}]"
+    if letter in "pP" and rest[1:-1] in _POSIX and "U" not in flags:
+        return rf"[{'^' if letter == 'P' else ''}[:{rest[1:-1].lower()}:]&&\p{{ASCII}}]"
+    if letter == "Q":
+        return regex.escape(rest.removesuffix(r"\E"))
+    if rest and letter == "k":
+        return r"\g" + rest
+    if rest and letter in "x0c":
+        code = int(rest[1:-1], 16) if letter == "x" else int(rest, 8) if letter == "0" else ord(rest) ^ 64
+        return rf"\U{code:08x}"
+    return _ESCAPES.get(token, token)
+
+
+def _translate(pattern: str) -> str:
+    output: list[str] = []
+    flags: set[str] = set()
+    class_depth = 0
+    sizes = [0]  # Of each open group.
+    last_size = 1  # Of what a repeat would apply to.
+    for token in _TOKEN.findall(pattern):
+        size = 1
+        if token[0] == "\\" and len(token) > 1:
+            token = _escape(token, flags)
+        elif token[0] == "[":
+            class_depth += 1
+        elif class_depth:
+            class_depth -= token == "]"
+            token = "\\" + token if token in ("|", "~") else token  # Doubled, they would be set operators.
+        elif token[0] == "(":
+            if len(token) > 1:
+                on, _, off = token[2:-1].partition("-")
+                flags = (flags | set(on)) - set(off)
+                token = regex.sub("[uUd]", "", token).replace("-)", ")").replace("(?)", "")
+            if token and token[-1] != ")":
+                sizes.append(0)
+        elif token == ")" and len(sizes) > 1:
+            size = sizes.pop()
+        elif token[0] == "{" and len(token) > 1:
+            size = last_size * int(token[1:-1].partition(",")[0])
+        elif token == "." and not flags & {"s", "d"}:
+            token = f"[^{_LINE_ENDS}]"
+        sizes[-1] += size
+        last_size = max(size, 1)
+        if sizes[-1] > MAX_PATTERN_SIZE:
+            raise ValueError(f"with its repeats written out, it is over {MAX_PATTERN_SIZE:,} characters")
+        output.append(token)
+    return "".join(output)
+
+
+@lru_cache(maxsize=256)
+def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+    try:
+        if len(pattern) > MAX_PATTERN_SIZE:
+            raise ValueError(f"it is over {MAX_PATTERN_SIZE:,} characters")
+        return regex.compile("(?-f)" + _translate(pattern), regex.VERSION1, cache_pattern=False)
+    except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        raise SemanticError(f"Invalid Regex: {getattr(error, 'msg', error)}") from None
+
+
+def within_time_limit(search: Callable[..., T], control: Control, *arguments: Any) -> T:
+    """Call a method of a compiled pattern. A slow match starts again, off the event loop."""
+    try:
+        return search(*arguments, timeout=_INLINE_TIME_LIMIT, concurrent=False)
+    except TimeoutError:
+        control.blocking()
+        control.check()
+    try:
+        return search(*arguments, timeout=TIME_LIMIT, concurrent=True)
+    except TimeoutError:
+        raise SemanticError(f"A regular expression took over {TIME_LIMIT:g} seconds to match.") from None
+
+
+def matches(text: Any, pattern: Any, control: Control) -> bool | None:
+    """`text =~ pattern`"""
+    if type(text) is not str or pattern is None:
+        return None
+    if type(pattern) is not str:
+        raise type_mismatch("STRING", pattern, "a regular expression")
+    return within_time_limit(compile_pattern(pattern).fullmatch, control, text) is not None
