@@ -1,0 +1,113 @@
+"""A transaction's private writes, and the change set that they become."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from sortedcontainers import SortedList
+
+from ..values.graph import Entity, Node, Relationship
+from . import keys, records
+from .catalog import Catalog, labels_of
+from .constraints import check_existence
+from .errors import ConstraintViolation
+
+# Groups of counters. The name "" counts all nodes or all relationships.
+LABELS = {Node.kind: "n", Relationship.kind: "r"}
+PROPERTY_KEYS = {Node.kind: "N", Relationship.kind: "R"}
+
+
+@dataclass(slots=True)
+class Write:
+    kind: int
+    id: int
+    new: bool
+    record: bytes  # Less its revision, so a deletion's is empty.
+    arrays: bytes | None
+
+
+@dataclass(slots=True)
+class ChangeSet:
+    """All that a commit needs, as plain data: what to write, and what must not have happened meanwhile."""
+
+    snapshot: int
+    catalog_version: int
+    catalog: bytes | None = None
+    writes: list[Write] = field(default_factory=list)
+    added: list[bytes] = field(default_factory=list)  # Entries.
+    removed: list[bytes] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    claimed: list[bytes] = field(default_factory=list)  # Nobody else may have added an entry that starts so.
+    linked: list[int] = field(default_factory=list)  # Nodes that must still exist.
+
+
+class WriteSet:
+    """The versions that a transaction has written, and how they change the entries and counters."""
+
+    def __init__(self) -> None:
+        self.versions: dict[int, dict[int, Any]] = {Node.kind: {}, Relationship.kind: {}}
+        self.created: dict[int, set[int]] = {Node.kind: set(), Relationship.kind: set()}
+        self.added: Any = SortedList()
+        self.removed: set[bytes] = set()
+        self.counts: Counter[str] = Counter()
+        self.claimed: set[bytes] = set()
+
+    def put(self, old: Entity | None, new: Entity, gained: set[bytes], lost: set[bytes]) -> None:
+        self.versions[new.kind][new.id] = new
+        if old is None:
+            self.created[new.kind].add(new.id)
+        else:
+            self._count(old, -1)
+        if not new.deleted:
+            self._count(new, 1)
+        for entry in lost:
+            if entry in self.added:
+                self.added.remove(entry)
+            else:
+                self.removed.add(entry)
+        for entry in gained:
+            if entry in self.removed:
+                self.removed.remove(entry)
+            else:
+                self.added.add(entry)
+
+    def _count(self, entity: Entity, step: int) -> None:
+        counts, group = self.counts, LABELS[entity.kind]
+        counts[group] += step
+        for label in labels_of(entity):
+            counts[group + label] += step
+        group = PROPERTY_KEYS[entity.kind]
+        for key in entity.keys if isinstance(entity, records.Stored) else entity.properties:
+            counts[group + key] += step
+
+    def added_in(self, span: keys.Range) -> list[bytes]:
+        return list(self.added.irange(*span, inclusive=(True, False)))
+
+    def fill(self, changes: ChangeSet, catalog: Catalog, wire: records.WireEncoder | None) -> None:
+        """Encode the writes. This is most of a commit's work, and needs no lock."""
+        nodes, new_nodes, linked = self.versions[Node.kind], self.created[Node.kind], set()
+        required = [rule for rule in catalog.constraints.values() if rule.kind != "UNIQUE"]
+        for kind, versions in self.versions.items():
+            for id, version in sorted(versions.items()):
+                new = id in self.created[kind]
+                if not version.deleted:
+                    for rule in required:
+                        check_existence(rule, version)
+                    changes.writes.append(Write(kind, id, new, *records.encode(version, wire)))
+                    if new and kind == Relationship.kind:
+                        linked.update((version.start, version.end))
+                elif not new:
+                    changes.writes.append(Write(kind, id, False, b"", None))
+        for id in linked:
+            if id in nodes and nodes[id].deleted:
+                raise still_linked(id)
+        changes.added, changes.removed = list(self.added), sorted(self.removed)
+        changes.counts = {name: step for name, step in self.counts.items() if step}
+        changes.claimed, changes.linked = sorted(self.claimed), sorted(linked - new_nodes)
+
+
+def still_linked(node: int) -> ConstraintViolation:
+    return ConstraintViolation(
+        f"Cannot delete node<{node}>, because it still has relationships. "
+        "To delete this node, you must first delete its relationships."
+    )

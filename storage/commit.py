@@ -1,0 +1,173 @@
+"""The commit step: validate a change set against what was committed since its snapshot, then apply it.
+
+First committer wins. Both halves run inside one LMDB write transaction, which other change sets may share;
+`validate` writes nothing, so a refused one leaves no trace.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from time import time
+
+import msgpack
+
+from ..values.control import Control
+from ..values.graph import Node, Relationship
+from . import keys, records
+from .catalog import KINDS, Catalog, Index
+from .changes import ChangeSet, still_linked
+from .constraints import check_existence, duplicate
+from .errors import Conflict, ConstraintCreationFailed, ConstraintViolation, SnapshotTooOld
+from .keys import number
+from .snapshot import Snapshot
+from .tables import Tables, Txn, last_at_or_before
+
+DROPPED = "dropped"  # In a garbage list, where table names stand: prefixes of entries.
+
+_LATEST = {Node.kind: "nodes", Relationship.kind: "relationships"}
+
+
+def validate(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
+    revision, catalog_version = tables.head(txn)
+    at = number(changes.snapshot)
+    if txn.get(b"oldest", None, tables.meta) > at:
+        raise SnapshotTooOld
+    if catalog_version != changes.catalog_version:
+        raise _conflict("changed the indexes, constraints or settings")
+    if revision > changes.snapshot:
+        _check_concurrent(tables, txn, changes)
+    removed = set(changes.removed)
+    for write in changes.writes:
+        if write.kind == Node.kind and not write.record:
+            for entry, born in _live(tables, txn, keys.link_prefix(write.id)):
+                if born > at:
+                    raise _conflict(f"linked node {write.id}")
+                if entry not in removed:
+                    raise still_linked(write.id)
+
+
+def _check_concurrent(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
+    at = number(changes.snapshot)
+    for write in changes.writes:
+        if not write.new and txn.get(number(write.id), None, tables.latest[write.kind])[:8] > at:
+            raise _conflict(f"wrote {_LATEST[write.kind][:-1]} {write.id}")
+    for id in changes.linked:
+        if len(txn.get(number(id), None, tables.latest[Node.kind])) == records.TOMBSTONE:
+            raise _conflict(f"deleted node {id}")
+    for prefix in changes.claimed:
+        if any(born > at for _, born in _live(tables, txn, prefix)):
+            raise _conflict("created the same key or relationship")
+
+
+def _conflict(deed: str) -> Conflict:
+    return Conflict(f"A concurrent transaction {deed}. Nothing was written; try the transaction again.")
+
+
+def _live(tables: Tables, txn: Txn, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+    cursor = txn.cursor(tables.entries)
+    if cursor.set_range(prefix):
+        for key, died in cursor:
+            if not key.startswith(prefix):
+                return
+            if not died:
+                yield key[:-8], key[-8:]
+
+
+def populate(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
+    """Add the entries of a change set's new indexes to it, and hold the data to its new constraints.
+
+    The write transaction has nothing pending, and keeps the data still.
+    """
+    old, new = _catalogs(tables, txn, changes)
+    snapshot = Snapshot(tables, tables.head(txn)[0], Control())
+
+    def members(kind: int, labels: tuple[str, ...]) -> Iterator[Node | Relationship]:
+        if not labels:
+            return snapshot.everything(kind)
+        return snapshot.find(kind, keys.starting_with(keys.label_prefix(kind, labels[0])))
+
+    def entries_for(index: Index) -> list[bytes]:
+        kind = KINDS[index.entity]
+        entries = sorted(filter(None, (keys.index_entry(index, e) for e in members(kind, index.labels))))
+        for first, second in pairwise(entries if index.constraint else ()):
+            if first[:-8] == second[:-8]:
+                rival = snapshot.entity(kind, int.from_bytes(second[-8:]))
+                raise duplicate(index, rival, int.from_bytes(first[-8:]))
+        return entries
+
+    try:
+        for rule in new.constraints.values():
+            if rule.id >= old.next_id and rule.kind != "UNIQUE":
+                for entity in members(KINDS[rule.entity], (rule.label,)):
+                    check_existence(rule, entity)
+        for id, index in new.stored_indexes.items():
+            if id not in old.stored_indexes:
+                changes.added += entries_for(index)
+    except ConstraintViolation as violation:
+        raise ConstraintCreationFailed(f"Unable to create the constraint: {violation}") from None
+
+
+def _catalogs(tables: Tables, txn: Txn, changes: ChangeSet) -> tuple[Catalog, Catalog]:
+    assert changes.catalog is not None
+    old = txn.get(number(changes.catalog_version), None, tables.catalogs)
+    return Catalog.unpack(old, changes.catalog_version), Catalog.unpack(changes.catalog, -1)
+
+
+def apply(tables: Tables, txn: Txn, changes: ChangeSet) -> int:
+    """Write a validated change set as the next revision."""
+    previous, catalog_version = tables.head(txn)
+    revision = previous + 1
+    at = number(revision)
+    garbage: defaultdict[str, list[bytes]] = defaultdict(list)
+    changed: dict[int, list[bytes]] = {Node.kind: [], Relationship.kind: []}
+
+    for write in changes.writes:
+        id, table = number(write.id), tables.latest[write.kind]
+        entity = bytes([write.kind]) + id
+        changed[write.kind].append(id)
+        if write.new:
+            txn.put(id, at + write.record, db=table)
+        else:
+            old = txn.replace(id, at + write.record, db=table)
+            txn.put(entity + old[:8], old, db=tables.history)
+            garbage["history"].append(entity + old[:8])
+            if records.has_arrays(old):
+                garbage["arrays"].append(entity + old[:8])
+            if not write.record:
+                garbage[_LATEST[write.kind]].append(id)
+        if write.arrays:
+            txn.put(entity + at, write.arrays, db=tables.arrays)
+
+    cursor = txn.cursor(tables.entries)
+    for entry in changes.removed:
+        last_at_or_before(cursor, entry + at)  # Its latest life is the live one.
+        key = cursor.key()
+        cursor.put(key, at)
+        garbage["entries"].append(key)
+    cursor.putmulti([(entry + at, b"") for entry in changes.added])
+
+    for name, step in changes.counts.items():
+        key = name[0].encode() + keys.name(name[1:])
+        if total := int.from_bytes(txn.get(key, b"", tables.counters)[:8]) + step:
+            txn.put(key, number(total) + name[1:].encode(), db=tables.counters)
+        else:
+            txn.delete(key, db=tables.counters)
+
+    if changes.catalog is not None:
+        before, after = _catalogs(tables, txn, changes)
+        dropped = [index for id, index in before.stored_indexes.items() if id not in after.stored_indexes]
+        garbage[DROPPED] = [keys.index_prefix(index) for index in dropped]
+        garbage["catalogs"].append(number(catalog_version))
+        txn.put(at, changes.catalog, db=tables.catalogs)
+        catalog_version = revision
+
+    ids = [b"".join(changed[kind]) for kind in (Node.kind, Relationship.kind)]
+    txn.put(at, records.pack([time(), *ids, changes.counts]), append=True, db=tables.log)
+    if garbage:
+        txn.put(at, records.pack(garbage), append=True, db=tables.garbage)
+    tables.set_head(txn, revision, catalog_version)
+    return revision
+
+
+def committed_at(log_entry: bytes) -> float:
+    return msgpack.unpackb(log_entry)[0]

@@ -1,0 +1,160 @@
+"""Entries: the ordered keys through which entities are found.
+
+    L label id                          a node has a label
+    T type id                           a relationship has a type
+    A node direction type other id      a relationship joins two nodes; one entry for each end
+    I index value... id                 an entity has these values for an index's properties
+
+A value's key is equal exactly when the values are (so 1 and 1.0 share one), and sorts as values of its type
+do as far as LMDB's 511 bytes allow. Past that a digest stands in, so a range can hold a few strangers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import lru_cache
+from hashlib import blake2b
+from struct import Struct
+from typing import Any
+
+from ..values.graph import Entity, Node, Relationship
+from ..values.spatial import Point
+from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
+from ..values.vector import Vector
+from .catalog import Catalog, Index, labels_of
+
+Range = tuple[bytes, bytes]  # From the first, up to but not including the second.
+
+OUT, IN = b">", b"<"
+DIGESTED = 0xFF  # In place of a name's length: a digest follows.
+MAX_INDEX_PROPERTIES = 16
+
+_DOUBLE = Struct(">d")
+_SIGN = 1 << 63
+_ROOM = 480  # For the values of one entry.
+_UNORDERED = {list: b"l", bytes: b"y", Duration: b"u", Point: b"p", Vector: b"v"}
+
+
+def number(value: int) -> bytes:
+    return value.to_bytes(8)
+
+
+def _digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=16).digest()
+
+
+@lru_cache(4096)
+def name(text: str) -> bytes:
+    data = text.encode()
+    return bytes([len(data)]) + data if len(data) < DIGESTED else bytes([DIGESTED]) + _digest(data)
+
+
+def starting_with(prefix: bytes) -> Range:
+    stem = prefix.rstrip(b"\xff")
+    return prefix, stem[:-1] + bytes([stem[-1] + 1])
+
+
+def label_prefix(kind: int, label: str) -> bytes:
+    return (b"L" if kind == Node.kind else b"T") + name(label)
+
+
+def link_prefix(
+    node: int, direction: bytes = b"", type: str | None = None, other: int | None = None
+) -> bytes:
+    prefix = b"A" + number(node) + direction
+    if type is None:
+        return prefix
+    return prefix + name(type) if other is None else prefix + name(type) + number(other)
+
+
+def index_prefix(index: Index, values: Sequence[Any] = ()) -> bytes:
+    room = _ROOM // len(index.properties)
+    return b"I" + index.id.to_bytes(4) + b"".join([_value_key(value, room) for value in values])
+
+
+def index_id(entry: bytes) -> int | None:
+    return int.from_bytes(entry[1:5]) if entry[:1] == b"I" else None
+
+
+def between(index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Range:
+    """Entries whose value after the `equal` ones lies within these inclusive bounds, one of which may be None."""
+    prefix, room = index_prefix(index, equal), _ROOM // len(index.properties)
+    type_tag = _ordered(upper if lower is None else lower, room)[:1]
+    low = type_tag if lower is None else _ordered(lower, room)
+    high = type_tag if upper is None else _ordered(upper, room)
+    return prefix + low, starting_with(prefix + high)[1]
+
+
+def beginning(index: Index, equal: Sequence[Any], text: str) -> Range:
+    """Entries whose value after the `equal` ones starts with `text`."""
+    return starting_with(index_prefix(index, equal) + _ordered(text, _ROOM // len(index.properties))[:-1])
+
+
+def entries_of(entity: Entity, catalog: Catalog) -> set[bytes]:
+    if entity.deleted:
+        return set()
+    id, kind, labels = number(entity.id), entity.kind, labels_of(entity)
+    entries = {label_prefix(kind, label) + id for label in labels}
+    if isinstance(entity, Relationship):
+        entries.add(link_prefix(entity.start, OUT, entity.type, entity.end) + id)
+        entries.add(link_prefix(entity.end, IN, entity.type, entity.start) + id)
+    for label in (None, *labels):
+        for index in catalog.indexes_by_label.get((kind, label), ()):
+            if entry := index_entry(index, entity):
+                entries.add(entry)
+    return entries
+
+
+def index_entry(index: Index, entity: Entity) -> bytes | None:
+    values = [entity.get(key) for key in index.properties]
+    if None in values or (index.kind == "TEXT" and type(values[0]) is not str):
+        return None
+    return index_prefix(index, values) + number(entity.id)
+
+
+def _value_key(value: Any, room: int) -> bytes:
+    """No key is the beginning of another, so keys can be joined."""
+    key, kind = _ordered(value, room), type(value)
+    if kind is str:
+        data = value.encode()
+        return key + b"\0" if len(key) == len(data) + 2 else key + b"\1" + _digest(data)
+    if kind is list:
+        return key + _digest(b"".join([_value_key(item, _ROOM) for item in value]))
+    if kind is bytes:
+        return key + _digest(value)
+    if kind in (Time, DateTime, Duration, Point, Vector):
+        fields = [field + 0.0 if type(field) is float else field for field in astuple(value)]  # -0.0 is 0.0.
+        return key + _digest(repr(fields).encode())[:12]
+    return key
+
+
+def _ordered(value: Any, room: int) -> bytes:
+    """A type tag, then as much of the value as keeps its order."""
+    kind = type(value)
+    if kind is str:
+        return b"s" + value.encode()[: room - 19].partition(b"\0")[0] + b"\0"
+    if kind is int or kind is float:
+        if value != value:
+            return b"N"
+        nearest = value + 0.0
+        bits = int.from_bytes(_DOUBLE.pack(nearest))
+        rest = value - int(nearest) if kind is int else 0  # What a float cannot hold of a large integer.
+        return (
+            b"n"
+            + number(~bits & (2 * _SIGN - 1) if bits & _SIGN else bits | _SIGN)
+            + (rest + 0x8000).to_bytes(2)
+        )
+    if kind is bool:
+        return b"b\1" if value else b"b\0"
+    if kind is Date:
+        return b"d" + number(value.days + _SIGN)
+    if kind is LocalTime:
+        return b"t" + number(value.nanos)
+    if kind is Time:
+        return b"T" + number(value.nanos - value.offset * 10**9 + _SIGN)
+    if kind is LocalDateTime or kind is DateTime:
+        return (
+            (b"m" if kind is LocalDateTime else b"M")
+            + number(value.seconds + _SIGN)
+            + value.nanos.to_bytes(4)
+        )
+    return _UNORDERED.get(kind, b"?")  # No property holds a map or an entity, so those match nothing.

@@ -1,0 +1,255 @@
+# Stored versions compute what their base classes hold in slots.
+# pyright: reportIncompatibleVariableOverride=false
+"""Records: how one version of a node or relationship is kept, and the objects that read one lazily.
+
+    revision (8 bytes)                  a tombstone ends here
+    where `names` and `body` end (4 bytes each)
+    names   msgpack of the properties kept apart, if there are any
+    body    msgpack: [labels, properties] or [type, properties, start, end]
+    wire    a node as Bolt sends it, less the properties kept apart
+
+Long float lists are kept apart, so that reading a title never decodes an embedding.
+"""
+
+from collections.abc import Callable
+from dataclasses import astuple
+from struct import Struct
+from typing import TYPE_CHECKING, Any
+
+import msgpack
+import numpy as np
+
+from ..values.errors import CypherTypeError
+from ..values.graph import Entity, Node, Relationship
+from ..values.spatial import Point
+from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
+from ..values.vector import Vector
+
+if TYPE_CHECKING:
+    from .snapshot import Snapshot
+
+WireEncoder = Callable[[Node], bytes | None]
+
+TOMBSTONE = 8  # A record of this length.
+
+_HEADER = Struct(">QII")
+_ENDS = Struct(">II")
+_LONG_LIST = 16
+_EXTENSIONS = (Date, LocalTime, Time, LocalDateTime, DateTime, Duration, Point, Vector)  # By msgpack code.
+_SINGLE = frozenset({bool, int, float, str, bytes, *_EXTENSIONS})
+_LISTABLE = _SINGLE - {bytes, Vector}
+
+
+def storable(value: Any) -> Any:
+    """The value as a property holds it, or the reason why none can."""
+    kind = type(value)
+    if kind in _SINGLE:
+        return value
+    kinds = set(map(type, value)) if kind is list else {kind}
+    if kinds == {int, float}:
+        return [float(item) for item in value]
+    if type(None) in kinds:
+        raise CypherTypeError("Collections containing null values can not be stored in properties.")
+    if not kinds <= _LISTABLE:
+        found = ", ".join(
+            sorted({"dict": "Map", "list": "List"}.get(k.__name__, k.__name__) for k in kinds - _LISTABLE)
+        )
+        raise CypherTypeError(
+            f"Property values can only be of primitive types or arrays thereof. Encountered: {found}."
+        )
+    if len(kinds) > 1 or (kinds == {Point} and len({point.srid for point in value}) > 1):
+        raise CypherTypeError("Collections containing mixed types can not be stored in properties.")
+    return value
+
+
+def _to_extension(value: Any) -> msgpack.ExtType:
+    return msgpack.ExtType(_EXTENSIONS.index(type(value)), pack(astuple(value)))
+
+
+def _from_extension(code: int, data: bytes) -> Any:
+    return _EXTENSIONS[code](*msgpack.unpackb(data))
+
+
+def pack(value: Any) -> bytes:
+    """msgpack, with Cypher's own value types."""
+    return msgpack.Packer(default=_to_extension, buf_size=1024).pack(value)
+
+
+def unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data, ext_hook=_from_extension)
+
+
+def encode(entity: Entity, wire: WireEncoder | None) -> tuple[bytes, bytes | None]:
+    """A version's record, less its revision, and its entry for the arrays table."""
+    inline = entity.properties
+    arrays = {
+        key: _narrowest(value)
+        for key, value in inline.items()
+        if type(value) is list and len(value) >= _LONG_LIST and type(value[0]) is float
+    }
+    names = b""
+    if arrays:
+        inline = {key: value for key, value in inline.items() if key not in arrays}
+        names = pack(list(arrays))
+    if isinstance(entity, Relationship):
+        body, sent = pack((entity.type, inline, entity.start, entity.end)), None
+    else:
+        assert isinstance(entity, Node)
+        body = pack((entity.labels, inline))
+        sent = wire and wire(Node(entity.database, entity.id, entity.labels, inline))
+    names_end = _HEADER.size + len(names)
+    record = b"".join((_ENDS.pack(names_end, names_end + len(body)), names, body, sent or b""))
+    return record, pack(arrays) if arrays else None
+
+
+def _narrowest(floats: list[float]) -> tuple[str, bytes]:
+    """Embeddings are mostly float32 at heart; those take half the room, and lose nothing."""
+    wide = np.fromiter(floats, "<f8", len(floats))
+    with np.errstate(over="ignore"):
+        narrow = wide.astype("<f4")
+    array = narrow if (narrow == wide).all() else wide
+    return array.dtype.str, array.tobytes()
+
+
+def has_arrays(record: bytes) -> bool:
+    return _HEADER.unpack_from(record)[1] > _HEADER.size
+
+
+class Stored(Entity):
+    """A committed version. Its record is fetched, and then decoded, only when something in it is asked for."""
+
+    __slots__ = ()
+
+    _snapshot: "Snapshot"
+    _record: bytes | None
+    _body: list[Any] | None  # The record's body, with the names kept apart appended.
+
+    def _fetch(self) -> bytes:
+        record = self._record = self._snapshot.record(self.kind, self.id)
+        assert record is not None, "an entry led to an entity that its snapshot lacks"
+        return record
+
+    def _decode(self) -> list[Any]:
+        record = self._record or self._fetch()
+        _, names_end, body_end = _HEADER.unpack_from(record)
+        body = msgpack.unpackb(record[names_end:body_end], ext_hook=_from_extension)
+        body.append(msgpack.unpackb(record[16:names_end]) if names_end > 16 else ())
+        self._body = body
+        return body
+
+    @property
+    def database(self) -> str:
+        return self._snapshot.database
+
+    @property
+    def revision(self) -> int:
+        return int.from_bytes((self._record or self._fetch())[:8])
+
+    @property
+    def inline(self) -> dict[str, Any]:
+        """The properties, less the long float lists."""
+        return (self._body or self._decode())[1]
+
+    @property
+    def keys(self) -> list[str]:
+        body = self._body or self._decode()
+        return [*body[1], *body[-1]]
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        body = self._body or self._decode()
+        return (
+            body[1] | {key: array.tolist() for key, array in self.arrays().items()} if body[-1] else body[1]
+        )
+
+    def get(self, key: str) -> Any:
+        body = self._body or self._decode()
+        value = body[1].get(key)
+        return self.arrays()[key].tolist() if value is None and key in body[-1] else value
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        if not (self._body or self._decode())[-1]:
+            return {}
+        packed = msgpack.unpackb(self._snapshot.arrays(self.kind, self.id, self.revision))
+        return {key: np.frombuffer(data, dtype) for key, (dtype, data) in packed.items()}
+
+
+class StoredNode(Stored, Node):
+    __slots__ = ("_body", "_record", "_snapshot")
+
+    def __init__(self, snapshot: "Snapshot", id: int, record: bytes | None = None) -> None:
+        self._snapshot = snapshot
+        self.id = id
+        self._record = record
+        self._body = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple((self._body or self._decode())[0])
+
+    @property
+    def wire(self) -> bytes | None:
+        record = self._record or self._fetch()
+        _, names_end, body_end = _HEADER.unpack_from(record)
+        return (record[body_end:] or None) if names_end == 16 else None
+
+
+class StoredRelationship(Stored, Relationship):
+    __slots__ = ("_body", "_record", "_snapshot")
+
+    def __init__(self, snapshot: "Snapshot", id: int, type: str, start: int, end: int) -> None:
+        self._snapshot = snapshot
+        self.id = id
+        self.type = type
+        self.start = start
+        self.end = end
+        self._record = self._body = None
+
+    @classmethod
+    def from_record(cls, snapshot: "Snapshot", id: int, record: bytes) -> "StoredRelationship":
+        relationship = cls(snapshot, id, "", 0, 0)
+        relationship._record = record
+        relationship.type, _, relationship.start, relationship.end, _ = relationship._decode()
+        return relationship
+
+
+class _SlimNode(StoredNode):
+    """A node less its long float lists: what its wire form holds."""
+
+    __slots__ = ("revision", "wire")
+
+    def __init__(
+        self, snapshot: "Snapshot", id: int, record: bytes, revision: int, wire: bytes | None
+    ) -> None:
+        self._snapshot = snapshot
+        self.id = id
+        self._record = record
+        self._body = None
+        self.revision = revision
+        self.wire = wire
+
+    def _decode(self) -> list[Any]:
+        body = super()._decode()
+        body[-1] = ()
+        return body
+
+
+def nodes_without(snapshot: "Snapshot", ids: list[int], records: list[bytes], key: str) -> list[Node]:
+    """These versions less one property. If that is their embedding, as on a page of hits, nothing is decoded."""
+    only_key = pack([key])
+    packed_key, header, nodes = only_key[1:], _HEADER.unpack_from, []
+    for id, record in zip(ids, records):
+        revision, names_end, body_end = header(record)
+        if record[16:names_end] == only_key or (names_end == 16 and packed_key not in record):
+            nodes.append(_SlimNode(snapshot, id, record, revision, record[body_end:] or None))
+        else:
+            whole = StoredNode(snapshot, id, record)
+            kept = {name: whole.get(name) for name in whole.keys if name != key}
+            nodes.append(Node(whole.database, id, whole.labels, kept, revision))
+    return nodes
+
+
+FROM_RECORD: dict[int, Callable[["Snapshot", int, bytes], Any]] = {
+    Node.kind: StoredNode,
+    Relationship.kind: StoredRelationship.from_record,
+}

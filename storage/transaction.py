@@ -1,0 +1,366 @@
+"""A snapshot of the graph with private writes laid over it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from ..values.control import Control
+from ..values.errors import EntityNotFound, MemoryLimitExceeded, Unsupported
+from ..values.graph import Entity, Node, Relationship
+from ..values.scope import Scope
+from . import keys
+from .catalog import KINDS, Catalog, Constraint, Index, Settings
+from .changes import LABELS, PROPERTY_KEYS, ChangeSet, WriteSet
+from .constraints import duplicate
+from .errors import MixedTransaction
+from .records import StoredNode, storable
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from .store import Store
+
+E = TypeVar("E", Node, Relationship)
+Direction = Literal["out", "in", "both"]
+
+_SAMPLE = 256
+_UNWRITTEN = WriteSet()  # Shared by transactions until their first write.
+
+
+class _DeletedNode(Node):
+    __slots__ = ()
+    deleted = True
+
+
+class _DeletedRelationship(Relationship):
+    __slots__ = ()
+    deleted = True
+
+
+class Transaction:
+    def __init__(self, store: "Store", snapshot: Snapshot, catalog: Catalog, scope: Scope | None) -> None:
+        self.store = store
+        self.snapshot = snapshot
+        self.revision = snapshot.revision
+        self.scope = scope
+        self.catalog = self._committed_catalog = catalog
+        # These two objects last as long as the transaction, so compiled code may hold on to them.
+        self.written_nodes: dict[int, Node] = {}
+        self.written_relationships: dict[int, Relationship] = {}
+        self._writes = _UNWRITTEN
+        self._ids: dict[int, list[int]] = {}  # Handed out so far.
+        self._spare_ids: dict[int, deque[int]] = {}
+
+    @property
+    def control(self) -> Control:
+        return self.snapshot.control
+
+    @control.setter
+    def control(self, control: Control) -> None:
+        self.snapshot.control = control
+
+    @property
+    def changed(self) -> bool:
+        return self._writes is not _UNWRITTEN or self.catalog is not self._committed_catalog
+
+    # Reading
+
+    def node(self, id: int) -> Node | None:
+        return self._entity(Node.kind, id)
+
+    def relationship(self, id: int) -> Relationship | None:
+        return self._entity(Relationship.kind, id)
+
+    def _entity(self, kind: int, id: int) -> Any:
+        written = self._writes.versions[kind].get(id)
+        if written is None:
+            return self.snapshot.entity(kind, id)
+        return None if written.deleted else written
+
+    def endpoint(self, id: int) -> Node:
+        """An end of a relationship that this transaction sees. Nothing is read until something is asked of it."""
+        return self.written_nodes.get(id) or StoredNode(self.snapshot, id)
+
+    def latest(self, entity: E) -> E:
+        return self._writes.versions[entity.kind].get(entity.id, entity)
+
+    def nodes(self, label: str | None = None) -> Iterator[Node]:
+        return self._labelled(Node.kind, label)
+
+    def relationships(self, type: str | None = None) -> Iterator[Relationship]:
+        return self._labelled(Relationship.kind, type)
+
+    def _labelled(self, kind: int, label: str | None) -> Iterator[Any]:
+        if label is not None:
+            return self._find(kind, keys.starting_with(keys.label_prefix(kind, label)))
+        return self._overlaid(kind, self.snapshot.everything(kind), sorted(self._writes.created[kind]))
+
+    def _find(self, kind: int, span: keys.Range) -> Iterator[Any]:
+        if self._writes is _UNWRITTEN:
+            return self.snapshot.find(kind, span)
+        return self._overlaid(
+            kind, self.snapshot.find(kind, span, self._writes.removed), self._added_in(span)
+        )
+
+    def _added_in(self, span: keys.Range) -> list[int]:
+        return [int.from_bytes(entry[-8:]) for entry in self._writes.added_in(span)]
+
+    def _overlaid(self, kind: int, stored: Iterator[Any], added: list[int]) -> Iterator[Any]:
+        if self._writes is _UNWRITTEN:
+            return stored
+        written = self._writes.versions[kind]
+        versions = chain((written.get(entity.id, entity) for entity in stored), (written[id] for id in added))
+        return (version for version in versions if not version.deleted)
+
+    def expand(
+        self, node: int, direction: Direction, types: Sequence[str] = (), other: int | None = None
+    ) -> Iterator[Relationship]:
+        """A node's relationships, of any of these types, and only those to `other` if that is given."""
+        if direction == "both":
+            incoming = self.expand(node, "in", types, other)
+            return chain(self.expand(node, "out", types, other), (r for r in incoming if r.start != r.end))
+        side = keys.OUT if direction == "out" else keys.IN
+        if len(types) == 1:
+            return self._links(keys.link_prefix(node, side, types[0], other))
+        if types:
+            return chain(*[self._links(keys.link_prefix(node, side, t, other)) for t in dict.fromkeys(types)])
+        found = self._links(keys.link_prefix(node, side))
+        return (
+            found
+            if other is None
+            else (r for r in found if (r.end if side == keys.OUT else r.start) == other)
+        )
+
+    def _links(self, prefix: bytes) -> Iterator[Any]:
+        span = keys.starting_with(prefix)
+        if self._writes is _UNWRITTEN:
+            return self.snapshot.links(span)
+        return self._overlaid(Relationship.kind, self.snapshot.links(span), self._added_in(span))
+
+    # An index narrows the search; the caller still tests its predicate on what comes.
+
+    def seek(self, index: Index, values: Sequence[Any]) -> Iterator[Any]:
+        """Entities with these values for the index's first properties."""
+        return self._indexed(index, keys.starting_with(keys.index_prefix(index, values)))
+
+    def seek_range(self, index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Iterator[Any]:
+        if lower is None and upper is None:
+            return self.seek(index, equal)
+        return self._indexed(index, keys.between(index, equal, lower, upper))
+
+    def seek_prefix(self, index: Index, equal: Sequence[Any], text: str) -> Iterator[Any]:
+        return self._indexed(index, keys.beginning(index, equal, text))
+
+    def scan(self, index: Index) -> Iterator[Any]:
+        return self.seek(index, ())
+
+    def _indexed(self, index: Index, span: keys.Range) -> Iterator[Any]:
+        if index.id not in self._committed_catalog.stored_indexes:  # It is filled at commit.
+            return self._labelled(KINDS[index.entity], index.labels[0])
+        return self._find(KINDS[index.entity], span)
+
+    # Statistics
+
+    def count_nodes(self, label: str | None = None) -> int:
+        return self._count(LABELS[Node.kind], label or "")
+
+    def count_relationships(self, type: str | None = None) -> int:
+        return self._count(LABELS[Relationship.kind], type or "")
+
+    def _count(self, group: str, name: str) -> int:
+        return self.snapshot.count(group, name) + self._writes.counts[group + name]
+
+    def estimate(self, index: Index) -> float:
+        """How many entities share one key of an index, judged from its first entries."""
+        if index.constraint or not index.has_entries:
+            return 1.0
+        sample = list(islice(self.snapshot.entries(keys.starting_with(keys.index_prefix(index))), _SAMPLE))
+        return len(sample) / len({entry[:-8] for entry in sample}) if sample else 1.0
+
+    def labels(self) -> list[str]:
+        return self._in_use(LABELS[Node.kind])
+
+    def relationship_types(self) -> list[str]:
+        return self._in_use(LABELS[Relationship.kind])
+
+    def property_keys(self) -> list[str]:
+        return sorted({key for group in PROPERTY_KEYS.values() for key in self._in_use(group)})
+
+    def _in_use(self, group: str) -> list[str]:
+        counts = self.snapshot.counts(group)
+        counts.update({key[1:]: step for key, step in self._writes.counts.items() if key[0] == group})
+        return sorted(name for name, count in counts.items() if name and count)
+
+    def has_tenants(self) -> bool:
+        """Whether any committed node has the tenant property."""
+        return self.snapshot.count(PROPERTY_KEYS[Node.kind], self.catalog.settings.tenant_property) > 0
+
+    # Writing
+
+    def create_node(self, labels: Iterable[str], properties: Mapping[str, Any]) -> Node:
+        self._start_writing()
+        kept = _changed({}, properties)
+        return self._put(
+            None, Node(self.store.id, self._new_id(Node.kind), tuple(dict.fromkeys(labels)), kept)
+        )
+
+    def create_relationship(
+        self, type: str, start: int, end: int, properties: Mapping[str, Any]
+    ) -> Relationship:
+        self._start_writing()
+        for id in (start, end):
+            if id in self.written_nodes and self.written_nodes[id].deleted:
+                raise _gone("Node", id)
+        kept = _changed({}, properties)
+        return self._put(
+            None, Relationship(self.store.id, self._new_id(Relationship.kind), type, start, end, kept)
+        )
+
+    def set_properties(self, entity: E, changes: Mapping[str, Any], replace: bool = False) -> E:
+        """A None removes its property. This is a write even if it changes nothing: apps lock that way."""
+        old = self._writable(entity)
+        new = _copy(old, _changed({} if replace else old.properties, changes))
+        return self._put(old, new, reindex=replace or not self.catalog.indexed_properties.isdisjoint(changes))
+
+    def set_labels(self, node: Node, labels: Iterable[str]) -> Node:
+        old = self._writable(node)
+        return self._put(old, Node(old.database, old.id, tuple(dict.fromkeys(labels)), old.properties))
+
+    def delete(self, entity: Node | Relationship) -> bool:
+        """False if it was gone already. A node's relationships must be gone too by the time of commit."""
+        self._start_writing()
+        old = self._entity(entity.kind, entity.id)
+        if isinstance(old, Node):
+            self._put(old, _DeletedNode(old.database, old.id, (), {}))
+        elif old is not None:
+            self._put(old, _DeletedRelationship(old.database, old.id, old.type, old.start, old.end, {}))
+        return old is not None
+
+    def claim_link(self, start: int, type: str, end: int) -> None:
+        """Conflict with any concurrent transaction that creates such a relationship and commits first."""
+        self._start_writing()
+        self._writes.claimed.add(keys.link_prefix(start, keys.OUT, type, end))
+
+    def _start_writing(self) -> None:
+        if self._writes is _UNWRITTEN:
+            if self.changed:
+                raise MixedTransaction("Tried to execute Write query after executing Schema modification")
+            self.control.blocking()
+            self._writes = WriteSet()
+            self._writes.versions = {
+                Node.kind: self.written_nodes,
+                Relationship.kind: self.written_relationships,
+            }
+        elif len(self.written_nodes) + len(self.written_relationships) > self.store.max_writes:
+            raise MemoryLimitExceeded(
+                f"A transaction may write at most {self.store.max_writes:,} nodes and relationships. "
+                "Split the work, for example with CALL { ... } IN TRANSACTIONS."
+            )
+
+    def _writable(self, entity: E) -> E:
+        """The version to build on. The caller's may be an older one, or a projection."""
+        self._start_writing()
+        current = self._entity(entity.kind, entity.id)
+        if current is None:
+            raise _gone("Node" if entity.kind == Node.kind else "Relationship", entity.id)
+        return current
+
+    def _new_id(self, kind: int) -> int:
+        spare = self._spare_ids.get(kind)
+        id = spare.popleft() if spare else self.store.new_id(kind)
+        self._ids.setdefault(kind, []).append(id)
+        return id
+
+    def _put(self, old: Entity | None, new: E, reindex: bool = True) -> E:
+        gained: set[bytes] = set()
+        lost: set[bytes] = set()
+        if reindex:
+            gained = keys.entries_of(new, self.catalog)
+            if old is not None:
+                before = keys.entries_of(old, self.catalog)
+                gained, lost = gained - before, before - gained
+            if self.catalog.constraints:
+                self._claim_unique(new, gained)
+        self._writes.put(old, new, gained, lost)
+        return new
+
+    def _claim_unique(self, entity: Entity, gained: set[bytes]) -> None:
+        for entry in gained:
+            id = keys.index_id(entry)
+            if id is not None and (index := self.catalog.stored_indexes[id]).constraint:
+                span = keys.starting_with(entry[:-8])
+                for held in chain(
+                    self._writes.added_in(span), self.snapshot.entries(span, self._writes.removed)
+                ):
+                    raise duplicate(index, entity, int.from_bytes(held[-8:]))
+                self._writes.claimed.add(entry[:-8])
+
+    # The catalog. Callers check names; the data is indexed and checked at commit.
+
+    def create_index(self, index: Index) -> None:
+        self._redefine(self.catalog.with_index(index))
+
+    def drop_index(self, name: str) -> None:
+        self._redefine(self.catalog.without_index(name))
+
+    def create_constraint(self, constraint: Constraint) -> None:
+        self._redefine(self.catalog.with_constraint(constraint))
+
+    def drop_constraint(self, name: str) -> None:
+        self._redefine(self.catalog.without_constraint(name))
+
+    def configure(self, settings: Settings) -> None:
+        self._redefine(self.catalog.with_settings(settings))
+
+    def _redefine(self, catalog: Catalog) -> None:
+        if self._writes is not _UNWRITTEN:
+            raise MixedTransaction("Tried to execute Schema modification after executing Write query")
+        if any(
+            len(index.properties) > keys.MAX_INDEX_PROPERTIES for index in catalog.stored_indexes.values()
+        ):
+            raise Unsupported(
+                f"An index or constraint may have at most {keys.MAX_INDEX_PROPERTIES} properties."
+            )
+        self.catalog = catalog
+
+    # Ending
+
+    def commit(self) -> int:
+        """The revision that holds these writes, or the snapshot's if there were none."""
+        if not self.changed:
+            return self.revision
+        self.control.blocking()
+        changes = ChangeSet(self.revision, self._committed_catalog.version)
+        if self._writes is _UNWRITTEN:
+            changes.catalog = self.catalog.pack()
+        else:
+            self._writes.fill(changes, self.catalog, self.store.wire)
+        self.control.check()
+        return self.store.commit(changes)
+
+    def retry(self) -> "Transaction":
+        """A fresh start after a conflict. It hands out the same ids again, so that a replay can match."""
+        again = self.store.begin(self.scope, self.control)
+        for kind in KINDS.values():
+            again._spare_ids[kind] = deque([*self._ids.get(kind, ()), *self._spare_ids.get(kind, ())])
+        return again
+
+
+def _changed(properties: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = properties.copy()
+    for key, value in changes.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = storable(value)
+    return result
+
+
+def _copy(old: E, properties: dict[str, Any]) -> E:
+    if isinstance(old, Node):
+        return Node(old.database, old.id, old.labels, properties)
+    return Relationship(old.database, old.id, old.type, old.start, old.end, properties)
+
+
+def _gone(noun: str, id: int) -> EntityNotFound:
+    return EntityNotFound(f"{noun} with id {id} has been deleted in this transaction")
