@@ -83,7 +83,7 @@ class LoadCsv(Clause):
 @node
 class Item(Node):
     expression: Expression
-    name: str  # The alias; without one, the expression as it was written.
+    name: str  # The alias; without one (analysed), the expression as it was written.
     aliased: bool = field(default=True, compare=False)
 
 
@@ -228,7 +228,7 @@ class CallSubquery(Clause):
 class Show(Clause):
     """Parsed only: SHOW or TERMINATE. It becomes a `ProcedureCall` and projections."""
 
-    subject: str  # A key of `commands.LISTINGS`.
+    subject: str  # The name of one of `commands.LISTINGS`.
     arguments: tuple[Expression, ...] = ()
     yields: With | None = None
     where: Expression | None = None

@@ -179,11 +179,22 @@ class Aggregate(Expression):
 
 @node
 class Case(Expression):
-    """The result of the first condition that is true. `CASE x WHEN 1, > 5` is held as `x = 1 OR x > 5`."""
+    """The result of the first condition that is true."""
 
     conditions: tuple[Expression, ...]
     results: tuple[Expression, ...]
     default: Expression | None
+
+
+CASE_SUBJECT = " case"
+
+
+@node
+class SimpleCase(Expression):
+    """Parsed only. `CASE x WHEN 1, > 5` has the condition `s = 1 OR s > 5`, where s is `CASE_SUBJECT`."""
+
+    subject: Expression
+    case: Case
 
 
 @node

@@ -17,6 +17,9 @@ class Span(NamedTuple):
     end: int
 
 
+NOWHERE = Span(0, 0)
+
+
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def node(cls: type[T]) -> type[T]:
     return dataclass(frozen=True, slots=True)(cls)
@@ -24,7 +27,7 @@ def node(cls: type[T]) -> type[T]:
 
 @node
 class Node:
-    span: Span = field(default=Span(0, 0), compare=False, repr=False, kw_only=True)
+    span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
 
 def children(parent: Node) -> Iterator[Node]:

@@ -1,5 +1,7 @@
 """Graph patterns and label expressions."""
 
+from dataclasses import field
+
 from .expressions import Expression
 from .node import Node, node
 
@@ -40,6 +42,7 @@ class AllLabels(Labels):
     """`A&B` or `A:B`."""
 
     operands: tuple[Labels, ...]
+    colons: bool = field(default=False, compare=False, kw_only=True)
 
 
 @node
