@@ -95,6 +95,7 @@ class Neo4jPeer:
         self._temporary = home is None
         self.home = Path(home or tempfile.mkdtemp(prefix="neo4j-peer-")).resolve()
         self.process = None
+        self._log = self.home / "logs" / "neo4j.log"
         self._plugins = plugins
         self._apoc = apoc
         self._java_options = [f"-Xms{heap}", f"-Xmx{heap}", "-Duser.timezone=UTC"]
@@ -120,7 +121,7 @@ class Neo4jPeer:
 
     def start(self):
         fresh = not (self.home / "data").exists()
-        for name in ("conf", "plugins", "import"):
+        for name in ("conf", "plugins", "import", "logs"):
             (self.home / name).mkdir(parents=True, exist_ok=True)
         lines = [f"{name}={value}\n" for name, value in self._settings.items()]
         (self.home / "conf" / "neo4j.conf").write_text("".join(lines))
@@ -129,7 +130,8 @@ class Neo4jPeer:
         command = ["java", *self._java_options, "-cp", f"{fetch()}/*:{self.home}/plugins/*"]
         command += ["org.neo4j.server.CommunityEntryPoint"]
         command += [f"--home-dir={self.home}", f"--config-dir={self.home}/conf"]
-        with (self.home / "console.log").open("w") as log:
+        self._log.write_text("")
+        with self._log.open("a") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
         try:
             self._await_start()
@@ -157,7 +159,7 @@ class Neo4jPeer:
 
     def _await_start(self):
         deadline = time.monotonic() + START_SECONDS
-        while "Started." not in (output := (self.home / "console.log").read_text()):
+        while "Started." not in (output := self._log.read_text()):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"Neo4j did not start:\n{output}")
             time.sleep(0.2)
