@@ -1,11 +1,12 @@
 """What a procedure may know of the server that runs it. `context.host` is a `Host`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from ..continuation import Registry
     from ..cypher.compiler import Compiler
+    from ..cypher.plan import Plan
     from ..search import Search
     from ..search.models import Models
 
@@ -67,8 +68,21 @@ class Host(Protocol):
         ...
 
     @property
-    def metadata(self) -> Mapping[str, Any]:
-        """What the client attached to the transaction."""
+    def address(self) -> str:
+        """HOST:PORT of the Bolt listener."""
+        ...
+
+    @property
+    def server_id(self) -> str: ...
+
+    @property
+    def started(self) -> float:
+        """Seconds since the epoch."""
+        ...
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What the client attached to the transaction. Changing it does not change the scope."""
         ...
 
     @property
@@ -81,6 +95,14 @@ class Host(Protocol):
         """Differs for each run of this statement."""
         ...
 
+    def authorize(self, plan: "Plan") -> None:
+        """Raise unless the caller may run `plan`. For a procedure that runs statements of its own."""
+        ...
+
+    def listing(self, subject: str, *arguments: Any) -> Iterable[Mapping[str, Any]]:
+        """The rows of SHOW `subject` that the caller may see, or those of TERMINATE TRANSACTIONS."""
+        ...
+
     def clear_caches(self) -> int:
-        """Empty this database's result cache. Gives the number of entries dropped."""
+        """Empty the plan and result caches. Gives the number of plans dropped."""
         ...

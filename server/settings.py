@@ -1,5 +1,6 @@
 """Everything an operator can set. Each field is also an option of `pagebolt serve` and a variable."""
 
+import re
 from dataclasses import dataclass, field, fields
 from ipaddress import ip_address
 from pathlib import Path
@@ -47,7 +48,8 @@ class Settings:
     bolt: Address = _option(Address("127.0.0.1", 7687), "Where Bolt listens.")
     http: Address | None = _option(Address("127.0.0.1", 7474), "Where HTTP listens, or 'off'.")
     grpc: Address | None = _option(None, "Where gRPC listens. Needs the 'grpc' extra.")
-    tls: Literal["off", "required"] = _option("off", "Encrypt every listener.")
+    advertised_address: str | None = _option(None, "HOST:PORT for routing tables, if not what clients dial.")
+    tls: Literal["off", "optional", "required"] = _option("off", "'optional' lets Bolt take plain clients too.")
     tls_certificate: Path | None = _option(None, "A PEM certificate chain. Without it, one is self-signed.")
     tls_key: Path | None = _option(None, "The PEM private key of --tls-certificate.")
     import_folder: Path | None = _option(None, "The only folder that LOAD CSV may read.")
@@ -61,12 +63,15 @@ class Settings:
     page_trace: bool = _option(False, "Log one line of JSON for each page served.")
     history_seconds: float = _option(3600.0, "How long a replaced version stays readable.", minimum=0.001)
 
-    plan_cache: int = _option(1000, "Compiled statements kept for each database. 0 turns the cache off.")
+    plan_cache: int = _option(1000, "Compiled statements kept. 0 turns the cache off.")
     result_cache: int = _option(64, "Mebibytes of results kept. 0 turns the cache off.")
 
     max_connections: int = _option(10_000, "Open Bolt connections.", minimum=1)
     max_message: int = _option(256, "Mebibytes in one request, after login.", minimum=1)
-    threads: int = _option(64, "Statements that may run at once; others wait their turn.", minimum=1)
+    threads: int = _option(256, "Statements that may run at once; others wait their turn.", minimum=1)
+    max_databases: int = _option(100, "Databases, besides `system`.", minimum=1)
+    max_writes: int = _option(5_000_000, "Nodes and relationships that one transaction may write.", minimum=1)
+    query_memory: int = _option(1024, "Mebibytes of rows that one statement may hold.", minimum=1)
     transaction_timeout: float = _option(0.0, "Seconds that any transaction may take. 0 is no limit.")
     idle_transaction_timeout: float = _option(600.0, "Seconds that a transaction may be idle. 0 is no limit.")
 
@@ -76,7 +81,7 @@ class Settings:
         if (self.tls_certificate is None) != (self.tls_key is None):
             raise StartupError("--tls-certificate and --tls-key must be given together.")
         if self.tls_certificate is not None and self.tls == "off":
-            raise StartupError("--tls-certificate has no effect without --tls required.")
+            raise StartupError("--tls-certificate has no effect without --tls.")
         if self.import_folder is not None and not self.import_folder.is_dir():
             raise StartupError(f"--import-folder: {self.import_folder} is not a folder.")
         if not self.login_required:
@@ -90,13 +95,19 @@ class Settings:
 
     def public(self) -> dict[str, str]:
         """The options by name, as `dbms.listConfig` shows them."""
-        return {option.name: _spell(getattr(self, option.name)) for option in fields(self) if option.metadata}
+        shown = {option.name: _spell(getattr(self, option.name)) for option in fields(self) if option.metadata}
+        return {f"pagebolt.{name}": value for name, value in shown.items()} | {
+            "db.transaction.timeout": f"{self.transaction_timeout:g}s",
+            "dbms.security.auth_enabled": _spell(self.login_required),
+            "server.bolt.listen_address": shown["bolt"],
+            "server.bolt.tls_level": "DISABLED" if self.tls == "off" else self.tls.upper(),
+            "server.http.listen_address": shown["http"],
+        }
 
 
 def _spell(value: Any) -> str:
     if type(value) is tuple:
-        # An endpoint's address may carry credentials.
-        return ",".join(_spell(item) for item in value)
-    if type(value) is str and "://" in value:
-        return "(an endpoint)"
+        return ";".join(map(_spell, value))
+    if type(value) is str:
+        return re.sub(r"url=[^,]*", "url=(hidden)", value)  # A model's endpoint may carry credentials.
     return "" if value is None else str(value).lower() if type(value) is bool else str(value)

@@ -1,0 +1,69 @@
+"""The data directory.
+
+format          its format version
+lock            held by the one server that uses it
+databases/ID/   a database's `store`, and the `search` indexes derived from it
+cursors/        open streams, and the keys that sign their qids
+"""
+
+import fcntl
+import os
+from pathlib import Path
+
+from .settings import StartupError
+
+FORMAT = 1
+
+
+class DataDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.databases = path / "databases"
+        self.cursors = path / "cursors"
+        try:
+            self._check_format()
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+            self._acquire()
+            path.chmod(0o700)
+            self._write_format()
+            self.databases.mkdir(exist_ok=True)
+        except OSError as error:
+            raise StartupError(f"Cannot use the data directory {path}: {error.strerror}.") from error
+
+    def close(self) -> None:
+        os.close(self._lock)
+
+    def _check_format(self) -> None:
+        """Only reads, so that a directory which is refused is left as it was."""
+        marker = self.path / "format"
+        if marker.exists():
+            version = marker.read_text(errors="replace").strip()
+            if version != str(FORMAT):
+                raise StartupError(
+                    f"The data directory {self.path} has format {version[:20]!r}, and this release reads "
+                    f"format {FORMAT}. It was left untouched: use the release that wrote it, or a newer one."
+                )
+        elif self.databases.exists():
+            raise StartupError(f"{self.path} has a `databases` folder but no `format` file: it is not ours.")
+
+    def _acquire(self) -> None:
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            holder = os.read(self._lock, 20).decode(errors="replace")
+            self.close()
+            raise StartupError(
+                f"The data directory {self.path} is locked by another Pagebolt (process {holder})."
+            ) from None
+        os.ftruncate(self._lock, 0)
+        os.write(self._lock, str(os.getpid()).encode())
+
+    def _write_format(self) -> None:
+        marker = self.path / "format"
+        if not marker.exists():
+            with (self.path / "format.new").open("w") as draft:
+                draft.write(f"{FORMAT}\n")
+                draft.flush()
+                os.fsync(draft.fileno())
+            os.replace(draft.name, marker)

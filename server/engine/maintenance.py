@@ -1,0 +1,85 @@
+"""What the server does on its own, about once a second."""
+
+import logging
+from collections.abc import Callable
+from threading import Event, Thread
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from ...values.errors import DatabaseNotFound, TimedOut
+from ..accounts.records import DroppedDatabase, Records
+from .errors import IdleTooLong
+
+if TYPE_CHECKING:
+    from .engine import Engine
+
+log = logging.getLogger(__name__)
+
+_INTERVAL = 1.0
+
+
+class Maintenance:
+    """Two threads, so that a long index build does not hold up what is due at a set time."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._stopping = Event()
+        self._threads = [
+            Thread(target=self._repeat, args=[chore], name=chore.__name__, daemon=True)
+            for chore in (self._expire, self._tend_databases)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _repeat(self, chore: Callable[[], None]) -> None:
+        while not self._stopping.wait(_INTERVAL):
+            _attempt(chore)
+
+    def _expire(self) -> None:
+        engine, now = self._engine, monotonic()
+        limit = engine.settings.idle_transaction_timeout
+        for transaction in list(engine.transactions.values()):
+            if (idle_since := transaction.idle_since) is not None:
+                try:
+                    if limit and now - idle_since > limit:
+                        raise IdleTooLong(f"The transaction has been terminated: it was idle for {limit:g} s.")
+                    if now > transaction.control.deadline:
+                        transaction.control.check()
+                except (IdleTooLong, TimedOut) as reason:
+                    transaction.terminate(reason)
+        engine.streams.sweep()
+
+    def _tend_databases(self) -> None:
+        """The only thread that closes a database, so none is closed while it is being tended."""
+        for dropped in self._engine.accounts.records().all(DroppedDatabase):
+            _attempt(self._destroy, dropped)
+        for database in self._engine.databases.all_open():
+            if not self._stopping.is_set():
+                _attempt(database.search.maintain)
+                _attempt(database.store.collect)
+
+    def _destroy(self, dropped: DroppedDatabase) -> None:
+        engine = self._engine
+        engine.databases.retire(dropped.id)
+        users = [t for t in list(engine.transactions.values()) if t.authority.database.id == dropped.id]
+        for transaction in users:
+            transaction.terminate(DatabaseNotFound("The transaction's database has been dropped."))
+        if users:
+            return  # They will have gone by the next round.
+        engine.streams.forget_database(engine.databases.store_id(dropped.id))
+        engine.databases.destroy(dropped.id)
+        transaction = engine.accounts.store.begin()
+        Records(transaction).delete(dropped)
+        transaction.commit()
+
+
+def _attempt(chore: Callable[..., object], *arguments: object) -> None:
+    try:
+        chore(*arguments)
+    except Exception:
+        log.exception("Maintenance failed, and will be tried again.")
