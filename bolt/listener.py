@@ -1,0 +1,123 @@
+"""Accepts Bolt connections, plain or TLS, and sees each through its life."""
+
+import asyncio
+import logging
+import socket
+from concurrent.futures import Executor
+from contextlib import suppress
+from itertools import count
+from ssl import SSLContext
+
+from .backend import Backend, Client
+from .connection import Connection, Service
+from .limits import Limits
+
+logger = logging.getLogger("pagebolt.bolt")
+
+_TLS_RECORD = b"\x16"  # How every TLS handshake starts.
+_ACCEPT_RETRY_SECONDS = 0.5
+
+
+class Listener:
+    """With `tls`, encrypted and plain clients share the port, unless `tls_required`."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        executor: Executor,
+        limits: Limits,
+        tls: SSLContext | None = None,
+        tls_required: bool = False,
+        advertised_address: str | None = None,
+    ) -> None:
+        self.connections: set[Connection] = set()
+        self._service = Service(backend, executor, limits, advertised_address)
+        self._tls = tls
+        self._tls_required = tls_required
+        self._numbers = count(1)
+        self._lives: set[asyncio.Task[None]] = set()  # A task for each accepted socket.
+        self._opening: set[asyncio.Task[object]] = set()  # The tasks that have no connection to close.
+
+    async def start(self, sock: socket.socket) -> None:
+        """Serve on a bound socket, which the listener now owns."""
+        sock.listen(socket.SOMAXCONN)
+        sock.setblocking(False)
+        task = asyncio.create_task(self._accept(sock))
+        task.add_done_callback(lambda _: sock.close())
+        self._opening.add(task)
+
+    async def drain(self, grace_seconds: float) -> None:
+        """Stop accepting. Transactions under way get `grace_seconds` to end, and are then terminated."""
+        tasks = self._lives | self._opening
+        for task in self._opening:
+            task.cancel()
+        for connection in self.connections:
+            connection.drain()
+        if tasks:
+            await asyncio.wait(tasks, timeout=grace_seconds)
+            for connection in self.connections:
+                connection.abort()
+            await asyncio.wait(tasks)
+
+    async def _accept(self, listening: socket.socket) -> None:
+        while True:
+            await _readable(listening)
+            try:
+                sock, peer = listening.accept()
+            except (BlockingIOError, ConnectionAbortedError):
+                continue
+            except OSError as error:  # Out of file handles, most likely.
+                logger.warning("Cannot accept a Bolt connection: %s", error)
+                await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
+                continue
+            if len(self._lives) >= self._service.limits.connections:
+                sock.close()
+                continue
+            task = asyncio.create_task(self._live(sock, Client(f"bolt-{next(self._numbers)}", *peer[:2])))
+            for tasks in (self._lives, self._opening):
+                tasks.add(task)
+                task.add_done_callback(tasks.discard)
+
+    async def _live(self, sock: socket.socket, client: Client) -> None:
+        ended = asyncio.Event()
+        connection = Connection(self._service, client, ended.set)
+        login_deadline = asyncio.get_running_loop().time() + self._service.limits.login_seconds
+        try:
+            async with asyncio.timeout_at(login_deadline):
+                await self._open(sock, connection)
+        except OSError:  # Too slow, gone, or not TLS where that is required.
+            return
+        self._opening.discard(asyncio.current_task())
+        self.connections.add(connection)
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(login_deadline):
+                await ended.wait()
+        if not connection.has_logged_in:
+            connection.abort()
+        await ended.wait()
+        self.connections.remove(connection)
+
+    async def _open(self, sock: socket.socket, connection: Connection) -> None:
+        tls = self._tls
+        try:
+            sock.setblocking(False)
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if tls is not None and not self._tls_required:
+                await _readable(sock)
+                if sock.recv(1, socket.MSG_PEEK) != _TLS_RECORD:
+                    tls = None
+        except BaseException:
+            sock.close()
+            raise
+        await asyncio.get_running_loop().connect_accepted_socket(lambda: connection, sock, ssl=tls)
+
+
+async def _readable(sock: socket.socket) -> None:
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+    loop.add_reader(sock.fileno(), ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(sock.fileno())

@@ -1,0 +1,244 @@
+"""Cypher values to PackStream.
+
+A Python call for each value is most of the cost of packing, so like values are packed together. Records,
+and a list of maps with the same keys, are cut into columns. A column of one type needs no dispatch, one
+that repeats a value is packed once, and a column of stored nodes is spliced from the bytes kept with them.
+The output is byte for byte what packing each value by itself gives.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import chain, repeat
+from operator import attrgetter
+from typing import Any
+
+from ..values.graph import Node, Path, Relationship
+from ..values.spatial import Point
+from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
+from ..values.vector import Vector
+from . import structures as tags
+from .primitives import (
+    list_header,
+    map_header,
+    pack_bytes,
+    pack_constant,
+    pack_float,
+    pack_floats,
+    pack_integer,
+    pack_integers,
+    pack_name,
+    pack_string,
+)
+from .structures import Dialect
+
+# The lengths from which each way of packing repays its set-up.
+_COLUMN_LENGTH = 6
+_FLOAT_ARRAY_LENGTH = 32
+_INTEGER_ARRAY_LENGTH = 256
+
+_join = b"".join
+_wire: Callable[[Node], Any] = attrgetter("wire")
+
+
+class Packed(bytes):
+    """A value that is already PackStream."""
+
+
+class _Encoders(dict[type, Callable[[Any], bytes]]):
+    def __missing__(self, kind: type) -> Callable[[Any], bytes]:
+        """Storage has its own subclasses of `Node` and `Relationship`."""
+        for base in (Node, Relationship):
+            if issubclass(kind, base):
+                return self.setdefault(kind, self[base])
+        raise TypeError(f"{kind.__name__} is not a Cypher value")
+
+
+class Packer:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        structure = self.structure
+        self._encoders = _Encoders(
+            {
+                type(None): pack_constant,
+                bool: pack_constant,
+                int: pack_integer,
+                float: pack_float,
+                str: pack_string,
+                bytes: pack_bytes,
+                list: self._list,
+                tuple: self._list,
+                dict: self.map,
+                Packed: bytes,
+                Node: self._node,
+                Relationship: self._relationship,
+                Path: self._path,
+                Date: lambda date: structure(tags.DATE, date.days),
+                Time: lambda time: structure(tags.TIME, time.nanos, time.offset),
+                LocalTime: lambda time: structure(tags.LOCAL_TIME, time.nanos),
+                LocalDateTime: lambda time: structure(tags.LOCAL_DATE_TIME, time.seconds, time.nanos),
+                DateTime: self._date_time,
+                Duration: lambda span: structure(
+                    tags.DURATION, span.months, span.days, span.seconds, span.nanos
+                ),
+                Point: self._point,
+                Vector: self._vector,
+            }
+        )
+
+    def pack(self, value: Any) -> bytes:
+        return self._encoders[type(value)](value)
+
+    def structure(self, tag: int, *fields: Any) -> bytes:
+        return bytes((0xB0 + len(fields), tag)) + _join(self._each(fields))
+
+    def map(self, entries: dict[str, Any]) -> bytes:
+        encoders = self._encoders
+        parts = [map_header(len(entries))]
+        for key, value in entries.items():
+            parts.append(pack_name(key))
+            parts.append(encoders[type(value)](value))
+        return _join(parts)
+
+    def rows(self, prefix: bytes, rows: Sequence[Sequence[Any]]) -> list[bytes]:
+        """Each row as a list, after `prefix`. There is at least one, and all have the same length."""
+        prefix += list_header(len(rows[0]))
+        if len(rows) < _COLUMN_LENGTH:
+            return [prefix + _join(self._each(row)) for row in rows]
+        columns = [self._column(column, _common_type(column)) for column in zip(*rows)]
+        return list(map(_join, zip(repeat(prefix, len(rows)), *columns)))
+
+    def _each(self, values: Iterable[Any]) -> list[bytes]:
+        encoders = self._encoders
+        return [encoders[type(value)](value) for value in values]
+
+    def _list(self, items: Sequence[Any]) -> bytes:
+        size = len(items)
+        if size < _COLUMN_LENGTH:
+            return list_header(size) + _join(self._each(items))
+        kind = _common_type(items)
+        if kind is float and size >= _FLOAT_ARRAY_LENGTH:
+            return list_header(size) + pack_floats(items)
+        if kind is int and size >= _INTEGER_ARRAY_LENGTH:
+            return list_header(size) + pack_integers(items)
+        if kind is dict and (table := self._table(items)):
+            return list_header(size) + _join(chain.from_iterable(table))
+        return list_header(size) + _join(self._column(items, kind))
+
+    def _column(self, values: Sequence[Any], kind: type | None) -> Iterable[bytes]:
+        """Each of `values` packed. `kind` is the type of them all, if they have one."""
+        if kind is None:
+            return self._each(values)
+        if (
+            (kind is str or kind is int)
+            and values[0] == values[-1]
+            and values.count(values[0]) == len(values)
+        ):
+            return repeat(self.pack(values[0]), len(values))
+        if kind is dict and (table := self._table(values)):
+            return map(_join, table)
+        if self._dialect.element_ids and issubclass(kind, Node) and all(kept := list(map(_wire, values))):
+            return kept
+        return map(self._encoders[kind], values)
+
+    def _table(self, maps: Sequence[dict[str, Any]]) -> Iterable[tuple[bytes, ...]] | None:
+        """The pieces of each map, if they all have the same keys in the same order."""
+        keys = list(maps[0])
+        if not keys or len(maps[-1]) != len(keys) or list(chain.from_iterable(maps)) != keys * len(maps):
+            return None
+        values = list(chain.from_iterable(map(dict.values, maps)))
+        pieces: list[Iterable[bytes]] = []
+        header = map_header(len(keys))
+        for index, key in enumerate(keys):
+            column = values[index :: len(keys)]
+            pieces += repeat(header + pack_name(key)), self._column(column, _common_type(column))
+            header = b""
+        return zip(*pieces)
+
+    def _node(self, node: Node) -> bytes:
+        if self._dialect.element_ids:
+            return node.wire or self.fresh_node(node)
+        return self.structure(tags.NODE, node.id, node.labels, node.properties)
+
+    def fresh_node(self, node: Node) -> bytes:
+        """A node with its element id, whether or not it has its own bytes."""
+        return _join(
+            (
+                b"\xb4\x4e",
+                pack_integer(node.id),
+                list_header(len(node.labels)),
+                *map(pack_name, node.labels),
+                self.map(node.properties),
+                pack_string(node.element_id),
+            )
+        )
+
+    def _relationship(self, link: Relationship) -> bytes:
+        fields = [link.id, link.start, link.end, link.type, link.properties]
+        if self._dialect.element_ids:
+            nodes = f"{Node.kind}:{link.database}:"
+            fields += link.element_id, f"{nodes}{link.start}", f"{nodes}{link.end}"
+        return self.structure(tags.RELATIONSHIP, *fields)
+
+    def _unbound(self, link: Relationship) -> Packed:
+        element_id = (link.element_id,) if self._dialect.element_ids else ()
+        return Packed(
+            self.structure(tags.UNBOUND_RELATIONSHIP, link.id, link.type, link.properties, *element_id)
+        )
+
+    def _path(self, path: Path) -> bytes:
+        """Each entity is sent once. A step is a relationship's number (negative if reversed) and a node's."""
+        nodes = {path.nodes[0]: 0}
+        links: dict[Relationship, int] = {}
+        steps: list[int] = []
+        for before, link, after in zip(path.nodes, path.relationships, path.nodes[1:]):
+            number = links.setdefault(link, len(links) + 1)
+            steps += number if link.start == before.id else -number, nodes.setdefault(after, len(nodes))
+        return self.structure(tags.PATH, list(nodes), list(map(self._unbound, links)), steps)
+
+    def _date_time(self, time: DateTime) -> bytes:
+        if self._dialect.utc:
+            seconds, plain, zoned = time.seconds, tags.DATE_TIME, tags.ZONED_DATE_TIME
+        else:
+            seconds = time.seconds + time.offset
+            plain, zoned = tags.LEGACY_DATE_TIME, tags.LEGACY_ZONED_DATE_TIME
+        if time.zone is None:
+            return self.structure(plain, seconds, time.nanos, time.offset)
+        return self.structure(zoned, seconds, time.nanos, time.zone)
+
+    def _point(self, point: Point) -> bytes:
+        if point.z is None:
+            return self.structure(tags.POINT_2D, point.srid, float(point.x), float(point.y))
+        return self.structure(tags.POINT_3D, point.srid, float(point.x), float(point.y), float(point.z))
+
+    def _vector(self, vector: Vector) -> bytes:
+        if self._dialect.vectors:
+            return self.structure(tags.VECTOR, tags.VECTOR_TYPES[vector.dtype], vector.data)
+        return self._list(vector.array().tolist())
+
+
+def _common_type(values: Sequence[Any]) -> type | None:
+    kinds = list(map(type, values))
+    return kinds[0] if kinds.count(kinds[0]) == len(kinds) else None
+
+
+packer_for = cache(Packer)
+
+
+class _DependsOnVersion(Exception):
+    pass
+
+
+class _PortablePacker(Packer):
+    def _vector(self, vector: Vector) -> bytes:
+        raise _DependsOnVersion
+
+
+_PORTABLE = _PortablePacker(Dialect())
+
+
+def pack_node(node: Node) -> bytes | None:
+    """What `Node.wire` holds: the node as every Bolt version from 5.0 sends it, or None if they differ."""
+    try:
+        return _PORTABLE.fresh_node(node)
+    except _DependsOnVersion:
+        return None

@@ -1,0 +1,93 @@
+"""PackStream's encoding of scalars, of container headers and of lists of numbers. Always the shortest."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from struct import Struct
+
+import numpy as np
+
+_TINY_INTEGERS = [bytes([number & 0xFF]) for number in (*range(128), *range(-16, 0))]
+_int8, _int16, _int32, _int64 = (Struct(">B" + code).pack for code in "bhiq")
+_size8, _size16, _size32 = (Struct(">B" + code).pack for code in "BHI")
+
+pack_float: Callable[[float], bytes] = partial(Struct(">Bd").pack, 0xC1)
+pack_constant: Callable[[bool | None], bytes] = {None: b"\xc0", False: b"\xc2", True: b"\xc3"}.__getitem__
+
+
+def pack_integer(number: int) -> bytes:
+    if -16 <= number < 0x80:
+        return _TINY_INTEGERS[number]
+    if -0x8000 <= number < 0x8000:
+        return _int8(0xC8, number) if -0x80 <= number < 0 else _int16(0xC9, number)
+    if -0x8000_0000 <= number < 0x8000_0000:
+        return _int32(0xCA, number)
+    return _int64(0xCB, number)
+
+
+def _sized(marker: int, size: int) -> bytes:
+    """`marker` is that of the 8-bit size; those of the 16- and 32-bit sizes follow it."""
+    if size < 0x100:
+        return _size8(marker, size)
+    return _size16(marker + 1, size) if size < 0x10000 else _size32(marker + 2, size)
+
+
+def _header(tiny_marker: int, marker: int) -> Callable[[int], bytes]:
+    short = [bytes([tiny_marker + size]) if size < 16 else _sized(marker, size) for size in range(0x100)]
+    return lambda size: short[size] if size < 0x100 else _sized(marker, size)
+
+
+list_header = _header(0x90, 0xD4)
+map_header = _header(0xA0, 0xD8)
+_STRING_HEADERS = list(map(_header(0x80, 0xD0), range(0x100)))
+
+
+def pack_string(text: str) -> bytes:
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:  # Half a surrogate pair, which Java too writes as '?'.
+        data = text.encode(errors="replace")
+    size = len(data)
+    return (_STRING_HEADERS[size] if size < 0x100 else _sized(0xD0, size)) + data
+
+
+def pack_bytes(data: bytes) -> bytes:
+    return _sized(0xCC, len(data)) + data
+
+
+class _Names(dict[str, bytes]):
+    def __missing__(self, name: str) -> bytes:
+        packed = pack_string(name)
+        if len(packed) <= 64:
+            if len(self) >= 10_000:
+                self.clear()
+            self[name] = packed
+        return packed
+
+
+pack_name: Callable[[str], bytes] = _Names().__getitem__  # For strings that recur: keys, labels, types.
+
+_FLOAT_CELL = np.dtype([("marker", "u1"), ("value", ">f8")])
+
+
+def pack_floats(numbers: Sequence[float]) -> bytes:
+    """The items of a list, without its header."""
+    cells = np.empty(len(numbers), _FLOAT_CELL)
+    cells["marker"] = 0xC1
+    cells["value"] = numbers
+    return cells.tobytes()
+
+
+_WIDTH_BOUNDS = np.array([1 << 7, 1 << 15, 1 << 31])
+_BYTES_KEPT = np.arange(9) >= 9 - np.array([[1], [2], [4], [8]])
+
+
+def pack_integers(numbers: Sequence[int]) -> bytes:
+    """The items of a list, without its header: each as a marker and 8 bytes, less those it does not need."""
+    array = np.array(numbers, np.int64)
+    widths = np.searchsorted(_WIDTH_BOUNDS, np.maximum(array, ~array), "right")
+    cells = np.empty((len(array), 9), np.uint8)
+    cells[:, 0] = 0xC8 + widths
+    cells[:, 1:] = array.astype(">i8").view(np.uint8).reshape(-1, 8)
+    kept = _BYTES_KEPT[widths]
+    kept[:, 0] = (array < -16) | (array > 127)
+    return cells[kept].tobytes()

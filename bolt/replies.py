@@ -1,0 +1,127 @@
+"""The server's messages, framed, in the shape that each Bolt version expects."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..values.errors import InvalidRequest, PageboltError
+from .backend import Notification, Summary
+from .framing import frame, frame_all
+from .handshake import Version
+from .packer import Packed, packer_for
+from .requests import NotificationFilter
+from .structures import Dialect
+
+IGNORED = frame(b"\xb0\x7e")
+
+_SUCCESS, _RECORD, _FAILURE = b"\xb1\x70", b"\xb1\x71", b"\xb1\x7f"
+_ROUTING_SECONDS = 300
+
+_CONDITIONS = {  # By the class of a GQL status: its first two characters.
+    "01": "warn",
+    "03": "info",
+    "08": "error: connection exception",
+    "22": "error: data exception",
+    "25": "error: invalid transaction state",
+    "40": "error: transaction rollback",
+    "42": "error: syntax error or access rule violation",
+    "52": "error: procedure exception",
+}
+_CLASSIFICATIONS = {"ClientError": "CLIENT_ERROR", "TransientError": "TRANSIENT_ERROR"}
+
+
+def _outcome(status: str, description: str) -> Packed:
+    return Packed(packer_for(Dialect()).map({"gql_status": status, "status_description": description}))
+
+
+COMPLETED = _outcome("00000", "note: successful completion")
+OMITTED_RESULT = _outcome("00001", "note: successful completion - omitted result")
+NO_DATA = _outcome("02000", "note: no data")
+
+
+class Replies:
+    __slots__ = ("_packer", "_version")
+
+    def __init__(self, version: Version, dialect: Dialect) -> None:
+        self._version = version
+        self._packer = packer_for(dialect)
+
+    def success(self, metadata: dict[str, Any]) -> bytes:
+        return frame(_SUCCESS + self._packer.map(metadata))
+
+    def records(self, rows: Sequence[Sequence[Any]]) -> bytes:
+        try:
+            return frame_all(self._packer.rows(_RECORD, rows))
+        except RecursionError:
+            raise InvalidRequest("The result nests lists and maps too deeply to be sent.") from None
+
+    def failure(self, error: PageboltError) -> bytes:
+        if self._version < (5, 7):
+            return frame(_FAILURE + self._packer.map({"code": error.code, "message": error.message}))
+        record = {"_classification": _CLASSIFICATIONS.get(error.code.split(".")[1], "DATABASE_ERROR")}
+        metadata = {
+            "neo4j_code": error.code,
+            "message": error.message,
+            "gql_status": error.gql_status,
+            "description": _describe(error.gql_status, error.message),
+            "diagnostic_record": record | _position("_position", getattr(error, "position", None)),
+        }
+        return frame(_FAILURE + self._packer.map(metadata))
+
+    def summary(self, summary: Summary, outcome: Packed, wanted: NotificationFilter) -> dict[str, Any]:
+        """The metadata that ends a result. Keys are left out rather than null, which Go cannot read."""
+        metadata: dict[str, Any] = {"type": summary.kind}
+        if summary.counters and (stats := {name: count for name, count in summary.counters.items() if count}):
+            flag = "contains-system-updates" if "system-updates" in stats else "contains-updates"
+            metadata["stats"] = stats | {flag: True}
+        if summary.profile is not None:
+            metadata["profile"] = dict(summary.profile)
+        elif summary.plan is not None:
+            metadata["plan"] = dict(summary.plan)
+        notifications = list(filter(wanted.allows, summary.notifications))
+        if self._version >= (5, 6):
+            metadata["statuses"] = _statuses(outcome, notifications) if notifications else (outcome,)
+        elif notifications:
+            metadata["notifications"] = list(map(_legacy_notification, notifications))
+        return metadata
+
+
+def routing_table(database: str, address: str) -> dict[str, Any]:
+    servers = [{"role": role, "addresses": [address]} for role in ("WRITE", "READ", "ROUTE")]
+    return {"ttl": _ROUTING_SECONDS, "db": database, "servers": servers}
+
+
+def _describe(status: str, text: str) -> str:
+    return f"{_CONDITIONS.get(status[:2], 'error: general processing exception')}. {text}"
+
+
+def _position(key: str, position: tuple[int, int, int] | None) -> dict[str, Any]:
+    return {} if position is None else {key: dict(zip(("offset", "line", "column"), position))}
+
+
+def _legacy_notification(notification: Notification) -> dict[str, Any]:
+    return {
+        "code": notification.code,
+        "title": notification.title,
+        "description": notification.description,
+        "severity": notification.severity,
+        "category": notification.category,
+    } | _position("position", notification.position)
+
+
+def _status(notification: Notification) -> dict[str, Any]:
+    record = {"_severity": notification.severity, "_classification": notification.category}
+    return {
+        "gql_status": notification.gql_status,
+        "status_description": _describe(notification.gql_status, notification.description),
+        "neo4j_code": notification.code,
+        "title": notification.title,
+        "description": notification.description,
+        "diagnostic_record": record | _position("_position", notification.position),
+    }
+
+
+def _statuses(outcome: Packed, notifications: list[Notification]) -> list[Any]:
+    """In GQL's order of precedence: no data, warnings, success, information."""
+    warnings = [_status(each) for each in notifications if each.severity == "WARNING"]
+    others = [_status(each) for each in notifications if each.severity != "WARNING"]
+    return [outcome, *warnings, *others] if outcome is NO_DATA else [*warnings, outcome, *others]
