@@ -58,7 +58,7 @@ class Function:
 
 
 class Library(list[Function]):
-    """The functions of one category. A declaration is a signature, and the docstring is the description:
+    """The functions of one module. A declaration is a signature, and the docstring is the description:
 
         @library.function("left(original :: STRING, length :: INTEGER) :: STRING")
 
@@ -72,6 +72,7 @@ class Library(list[Function]):
     def function(
         self,
         *declarations: str,
+        category: str | None = None,
         description: str | None = None,
         nulls: Nulls = "any",
         deterministic: bool = True,
@@ -92,7 +93,7 @@ class Library(list[Function]):
             self.append(
                 Function(
                     name,
-                    self.category,
+                    category or self.category,
                     text,
                     signatures,
                     call,

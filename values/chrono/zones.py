@@ -1,16 +1,18 @@
 """Time zones. Their rules come from the `tzdata` package, so that every machine agrees."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 from ..errors import ArgumentError
-from ..temporal import SECONDS_PER_DAY, DateTime
+from ..temporal import NANOS_PER_SECOND, SECONDS_PER_DAY, DateTime
 from .calendar import CYCLE_DAYS, from_calendar, in_range
 
 Zone = int | str  # A fixed offset in seconds east of UTC, or the name of a region.
+Clock = Callable[[], int]  # Nanoseconds since the epoch. Read only when needed: that stops caching.
 
 MAX_OFFSET = 18 * 3600
 OFFSET_PATTERN = r"[Zz]|[+-][0-9]{2}(?::?[0-9]{2}(?::?[0-9]{2})?)?"
@@ -75,6 +77,11 @@ def offset_at(seconds: int, zone: Zone) -> int:
         return zone
     rules = _rules(zone)
     return _offset_of(rules.fromutc(_like(seconds, rules)))
+
+
+def offset_now(zone: Zone, clock: Clock) -> int:
+    """What a region means for a time without a date."""
+    return zone if isinstance(zone, int) else offset_at(clock() // NANOS_PER_SECOND, zone)
 
 
 def from_utc(seconds: int, nanos: int, zone: Zone) -> DateTime:
