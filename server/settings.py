@@ -49,7 +49,9 @@ class Settings:
     http: Address | None = _option(Address("127.0.0.1", 7474), "Where HTTP listens, or 'off'.")
     grpc: Address | None = _option(None, "Where gRPC listens. Needs the 'grpc' extra.")
     advertised_address: str | None = _option(None, "HOST:PORT for routing tables, if not what clients dial.")
-    tls: Literal["off", "optional", "required"] = _option("off", "'optional' lets Bolt take plain clients too.")
+    tls: Literal["off", "optional", "required"] = _option(
+        "off", "'optional' lets Bolt take plain clients too."
+    )
     tls_certificate: Path | None = _option(None, "A PEM certificate chain. Without it, one is self-signed.")
     tls_key: Path | None = _option(None, "The PEM private key of --tls-certificate.")
     import_folder: Path | None = _option(None, "The only folder that LOAD CSV may read.")
@@ -66,8 +68,9 @@ class Settings:
     plan_cache: int = _option(1000, "Compiled statements kept. 0 turns the cache off.")
     result_cache: int = _option(64, "Mebibytes of results kept. 0 turns the cache off.")
 
-    max_connections: int = _option(10_000, "Open Bolt connections.", minimum=1)
-    max_message: int = _option(256, "Mebibytes in one request, after login.", minimum=1)
+    max_connections: int = _option(4096, "Open Bolt connections.", minimum=1)
+    max_message_bytes: int = _option(256 * MEBIBYTE, "The size of one Bolt message, after login.", minimum=1)
+    login_timeout: float = _option(30.0, "Seconds that a Bolt connection may take to log in.", minimum=0.001)
     threads: int = _option(256, "Statements that may run at once; others wait their turn.", minimum=1)
     max_databases: int = _option(100, "Databases, besides `system`.", minimum=1)
     max_writes: int = _option(5_000_000, "Nodes and relationships that one transaction may write.", minimum=1)
@@ -95,7 +98,9 @@ class Settings:
 
     def public(self) -> dict[str, str]:
         """The options by name, as `dbms.listConfig` shows them."""
-        shown = {option.name: _spell(getattr(self, option.name)) for option in fields(self) if option.metadata}
+        shown = {
+            option.name: _spell(getattr(self, option.name)) for option in fields(self) if option.metadata
+        }
         return {f"pagebolt.{name}": value for name, value in shown.items()} | {
             "db.transaction.timeout": f"{self.transaction_timeout:g}s",
             "dbms.security.auth_enabled": _spell(self.login_required),

@@ -101,7 +101,7 @@ class _Served:
 
     @property
     def http_url(self):
-        return f"http{'s' if self._encrypted else ''}://{self.options['http']}"
+        return f"http{'' if self.options.get('tls', 'off') == 'off' else 's'}://{self.options['http']}"
 
     @property
     def grpc_target(self):

@@ -1,0 +1,111 @@
+"""Serve Pagebolt's own manual from a temporary directory, and page through a search with the official driver.
+
+Arguments are passed on to `pagebolt serve`.
+"""
+
+import os
+import re
+import secrets
+import signal
+import subprocess
+import sys
+import tempfile
+import textwrap
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from neo4j import GraphDatabase
+
+ROOT = Path(__file__).resolve().parents[1]
+MODEL = "Xenova/all-MiniLM-L6-v2,file=onnx/model_quantized.onnx"
+QUESTION = "is it safe to retry a page after the server restarts?"
+SEARCH = "CALL db.retrieve($request) YIELD page"
+
+
+def sections():
+    """The manual, cut at its headings."""
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        prose = re.sub(r"(?ms)^```.*?^```", "", path.read_text(encoding="utf-8"))
+        for title, body in re.findall(r"(?ms)^#+ ([^\n]+)\n(.*?)(?=^#+ |\Z)", prose):
+            if body.strip():
+                yield {
+                    "page": path.relative_to(ROOT).as_posix(),
+                    "title": title,
+                    "body": " ".join(body.split()),
+                }
+
+
+def model_is_available():
+    print("Loading a small embedding model. The first time, it is downloaded (23 MB).")
+    from pagebolt.search.models import ModelError, load_embedder
+
+    try:
+        load_embedder(MODEL)
+    except ModelError as error:
+        print(f"{error}\nGoing on without it: the search will use the text alone.")
+        return False
+    return True
+
+
+@contextmanager
+def serving(password, options):
+    """Gives the server's process and its Bolt URI."""
+    with tempfile.TemporaryDirectory() as data:
+        command = [sys.executable, "-m", "pagebolt.server.cli", "serve", "--data", data, *options]
+        environment = os.environ | {"NEO4J_AUTH": f"neo4j/{password}"}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                uri = next((line.split()[1] for line in server.stdout if line.split()[0] == "Bolt"), None)
+                if uri is None:
+                    sys.exit(server.wait())  # It has said why.
+                yield server, uri
+            finally:
+                server.terminate()
+
+
+def load(driver, embed):
+    if embed:
+        driver.execute_query(
+            "CALL db.configure({embedder: $model, embed_from: ['title', 'body']})", model=MODEL
+        )
+    created = driver.execute_query(
+        "UNWIND $rows AS row CREATE (s:Section) SET s = row", rows=list(sections())
+    )
+    print(f"Stored {created.summary.counters.nodes_created} sections of the manual.")
+
+
+def show_pages(driver):
+    request = {"query": QUESTION, "n": 3, "max_results": 9, "search_properties": ["title", "body"]}
+    print(f"\n{SEARCH}")
+    while True:
+        print(f"\n$request = {request}")
+        page = driver.execute_query(SEARCH, request=request).records[0]["page"]
+        for rank, hit in enumerate(page["results"], page["position"] + 1):
+            section = hit["node"]
+            print(f"  {rank}. {hit['score']:.3f}  {section['page']}: {section['title']}")
+            print(f"            {textwrap.shorten(section['body'], 90, placeholder=' ...')}")
+        if not page["has_more"]:
+            print(f"\nThe {page['search_method']} search has ended: {page['completion']}.")
+            return
+        request = {"qid": page["qid"]}
+
+
+def main():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop the server on either signal.
+    password, embed = secrets.token_urlsafe(12), model_is_available()
+    options = ["--embedder", MODEL] * embed + sys.argv[1:]
+    with suppress(KeyboardInterrupt), serving(password, options) as (server, uri):
+        with GraphDatabase.driver(uri, auth=("neo4j", password)) as driver:
+            load(driver, embed)
+            show_pages(driver)
+        print(
+            f"\nPagebolt is still running. Connect with any Neo4j driver or tool:\n\n"
+            f"  GraphDatabase.driver({uri!r}, auth=('neo4j', {password!r}))\n\n"
+            "Press Ctrl-C to stop. This data is temporary; `.venv/bin/pagebolt serve --data DIR` keeps yours.",
+            flush=True,
+        )
+        server.wait()
+
+
+if __name__ == "__main__":
+    main()

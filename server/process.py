@@ -1,0 +1,78 @@
+"""A `Service` as a process of its own: the interpreter's settings, the log, signals and what is printed."""
+
+import asyncio
+import gc
+import logging
+import os
+import resource
+import signal
+import sys
+import traceback
+from typing import Any
+
+import uvloop
+
+from .settings import Settings
+
+# A thread that wants the interpreter waits this long for a busy one to yield, and LMDB lets go of it at each
+# call. So this, times the calls in a look-up, is what a long query elsewhere adds to that look-up.
+_SWITCH_SECONDS = 0.0002
+
+
+def run(settings: Settings) -> None:
+    os.umask(0o077)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (min(most_files % 2**63, 2 * settings.max_connections + 1024), most_files)
+    )
+    # Searches already run on many threads. BLAS's own would spin beside them, and take the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _start_logging(settings)
+    gc.disable()  # Start-up makes little garbage, and all that it keeps is frozen below.
+    uvloop.run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    from .service import Service
+
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    async with Service(settings, show_password=_show_password) as service:
+        _favour_short_requests()
+        lines = [f"  {name:<5} {uri}" for name, uri in service.uris.items()]
+        if not settings.login_required:
+            lines.append("Login is off: every program on this machine has full access.")
+        print(*lines, f"Pagebolt is ready, with its data in {settings.data}", sep="\n", flush=True)
+        await stopping.wait()
+
+
+def _favour_short_requests() -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # A collection stops every thread. Keep the young ones to a few milliseconds and make full ones rare.
+    gc.freeze()
+    gc.set_threshold(10_000, 5, 100)
+    gc.enable()
+
+
+def _show_password(password: str) -> None:
+    print(f"The first account is neo4j, with the password {password}", flush=True)
+    print("It will not be shown again. To choose your own, set NEO4J_AUTH at the first start.", flush=True)
+
+
+class _Discreet(logging.Formatter):
+    """Shows where a fault happened but not its message, which may quote a query, a document or a password."""
+
+    def formatException(self, ei: Any) -> str:
+        kind, _, stack = ei
+        return "".join(["Traceback (--log-level debug adds the message):\n", *traceback.format_tb(stack)]) + (
+            kind.__name__
+        )
+
+
+def _start_logging(settings: Settings) -> None:
+    formatter = logging.Formatter if settings.log_level == "debug" else _Discreet
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.getLogger("pagebolt").setLevel(settings.log_level.upper())
