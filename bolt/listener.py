@@ -48,16 +48,16 @@ class Listener:
 
     async def drain(self, grace_seconds: float) -> None:
         """Stop accepting. Transactions under way get `grace_seconds` to end, and are then terminated."""
-        tasks = self._lives | self._opening
         for task in self._opening:
             task.cancel()
+        await asyncio.gather(*self._opening, return_exceptions=True)
         for connection in self.connections:
             connection.drain()
-        if tasks:
-            await asyncio.wait(tasks, timeout=grace_seconds)
-            for connection in self.connections:
-                connection.abort()
-            await asyncio.wait(tasks)
+        if self._lives:
+            await asyncio.wait(self._lives, timeout=grace_seconds)
+        for connection in self.connections:
+            connection.abort()
+        await asyncio.gather(*self._lives, return_exceptions=True)
 
     async def _accept(self, listening: socket.socket) -> None:
         while True:

@@ -37,7 +37,7 @@ _FLOAT_ARRAY_LENGTH = 32
 _INTEGER_ARRAY_LENGTH = 256
 
 _join = b"".join
-_wire: Callable[[Node], Any] = attrgetter("wire")
+_wire = attrgetter("wire")
 
 
 class Packed(bytes):
@@ -136,8 +136,10 @@ class Packer:
             return repeat(self.pack(values[0]), len(values))
         if kind is dict and (table := self._table(values)):
             return map(_join, table)
-        if self._dialect.element_ids and issubclass(kind, Node) and all(kept := list(map(_wire, values))):
-            return kept
+        if self._dialect.element_ids and issubclass(kind, Node):
+            kept: list[Any] = list(map(_wire, values))
+            if all(kept):
+                return kept
         return map(self._encoders[kind], values)
 
     def _table(self, maps: Sequence[dict[str, Any]]) -> Iterable[tuple[bytes, ...]] | None:
