@@ -69,6 +69,14 @@ class Snapshot:
         record = self.record(kind, id)
         return record and FROM_RECORD[kind](self, id, record)
 
+    def entities(self, kind: int, ids: np.ndarray) -> Iterator[Any]:
+        """The versions of entities that exist here, in the order asked for."""
+        for start in range(0, len(ids), _BATCH):
+            self.control.check()
+            some = ids[start : start + _BATCH]
+            for id, record in zip(some.tolist(), self.records(kind, some)[0]):
+                yield FROM_RECORD[kind](self, id, record)
+
     def arrays(self, kind: int, id: int, revision: int) -> bytes:
         with self._tables.env.begin() as txn:
             arrays = txn.get(bytes([kind]) + number(id) + number(revision), None, self._tables.arrays)
@@ -178,6 +186,11 @@ class Snapshot:
         return changes
 
     # History, for derived indexes
+
+    def known_ids(self, kind: int) -> np.ndarray:
+        """The id of every entity that has a record or a tombstone, at whatever revision."""
+        ids = self._scan(self._tables.latest[kind], _EVERYTHING, lambda _, items: [id for id, _ in items])
+        return np.frombuffer(b"".join(ids), ">u8").astype(np.int64)
 
     def changed_since(self, kind: int, revision: int) -> np.ndarray:
         """The ids of the entities written after `revision`, up to this snapshot."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .errors import Forbidden
+from .errors import ArgumentError, Forbidden
 
 SHARED = "*"  # The tenant of nodes that every tenant sees.
 
@@ -31,7 +31,7 @@ def narrow(
     """The scope that results when an inner one is stated inside `outer`. It can only narrow."""
     if outer is None:
         if tenant is None and (roles is not None or subject is not None):
-            raise Forbidden("`roles` and `subject` need a `tenant` to apply to.")
+            raise ArgumentError("`roles` and `subject` need a `tenant` to apply to.")
         return None if tenant is None else Scope(tenant, roles or frozenset(), subject)
     if tenant not in (None, outer.tenant):
         raise Forbidden("`tenant` differs from the caller's tenant: a scope can only be narrowed.")

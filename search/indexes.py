@@ -1,0 +1,230 @@
+"""A database's search indexes: each is built on first use, then kept current and checkpointed in the background."""
+
+import logging
+import shutil
+from contextlib import suppress
+from dataclasses import astuple
+from hashlib import blake2b
+from pathlib import Path
+from threading import Lock, Thread
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from ..storage import Catalog, Index, Store, Transaction
+from ..storage.catalog import KINDS
+from ..storage.records import pack
+from ..values.control import Control
+from ..values.errors import Terminated
+from ..values.graph import Node
+from . import checkpoint
+from .attributes import AttributeIndex, Values
+from .derived import Definition, DerivedIndex, NodeList
+from .embedding import EMBEDDING, embed_changes
+from .models import Models
+from .rows import View
+from .text import TextIndex, TextView
+from .vectors import VectorIndex, VectorView
+
+log = logging.getLogger(__name__)
+
+GRAPH_THRESHOLD = 10_000  # Fewer vectors than this are scanned about as quickly as a graph is walked.
+
+_FAMILIES = {"text": TextIndex, "vector": VectorIndex, "attribute": AttributeIndex, "nodes": NodeList}
+_FEW_NODES = 128  # Their records are read as quickly as an attribute index is.
+_SOME_NODES = 4096  # Too few to be worth building one for.
+_MAX_ATTRIBUTES = 32
+_IDLE_SECONDS = 600  # After this, an index that the catalog no longer describes is dropped.
+_WORTH_SAVING = 2000
+
+
+def text_definition(catalog: Catalog, index: Index | None = None) -> Definition:
+    if index is None:
+        return _definition(catalog, "text", method=catalog.settings.analyzer)
+    return _declared(catalog, "text", index, index.options.get("fulltext.analyzer", "standard-no-stop-words"))
+
+
+def vector_definition(catalog: Catalog, index: Index | None = None) -> Definition:
+    if index is None:
+        return _definition(catalog, "vector", properties=(EMBEDDING,), method="COSINE")
+    return _declared(
+        catalog, "vector", index, index.options.get("vector.similarity_function", "COSINE").upper()
+    )
+
+
+def _declared(catalog: Catalog, family: str, index: Index, method: str) -> Definition:
+    kind = KINDS[index.entity]
+    return _definition(catalog, family, kind, labels=index.labels, properties=index.properties, method=method)
+
+
+def _definition(catalog: Catalog, family: str, kind: int = Node.kind, **rest: Any) -> Definition:
+    return Definition(family, kind, catalog.settings.tenant_property, catalog.settings.roles_property, **rest)
+
+
+def _declared_in(catalog: Catalog) -> list[Definition]:
+    define = {"FULLTEXT": text_definition, "VECTOR": vector_definition}
+    return [define[index.kind](catalog, index) for index in catalog.indexes.values() if index.kind in define]
+
+
+class Search:
+    def __init__(
+        self, store: Store, directory: Path, models: Models, graph_threshold: int = GRAPH_THRESHOLD
+    ) -> None:
+        self.store = store
+        self.models = models
+        self.graph_threshold = graph_threshold
+        self._directory = directory
+        self._indexes: dict[Definition, DerivedIndex[Any]] = {}
+        self._used: dict[Definition, float] = {}
+        self._opening = Lock()
+        self._tending = Lock()
+        self._background = Control()
+        self._worker: Thread | None = None
+        self._tended = -1  # The revision at which there was last nothing to do.
+
+    # Views
+
+    def text(self, transaction: Transaction, index: Index | None = None) -> TextView:
+        """A declared FULLTEXT index, or the built-in one, as this transaction's snapshot and scope see it."""
+        return self._view(text_definition(transaction.catalog, index), transaction)
+
+    def vectors(self, transaction: Transaction, index: Index | None = None) -> VectorView:
+        return self._view(vector_definition(transaction.catalog, index), transaction)
+
+    def nodes(self, transaction: Transaction) -> View:
+        return self._view(_definition(transaction.catalog, "nodes"), transaction)
+
+    def attribute(self, transaction: Transaction, key: str, ids: np.ndarray) -> tuple[np.ndarray, Values]:
+        """A property of these nodes, as codes, and the values that the codes stand for."""
+        definition = _definition(transaction.catalog, "attribute", properties=(key,))
+        if len(ids) <= (_FEW_NODES if definition in self._indexes else _SOME_NODES):
+            values = Values()
+            return values.encode(
+                node.get(key) for node in transaction.snapshot.entities(Node.kind, ids)
+            ), values
+        view = self._view(definition, transaction)
+        return view.codes_of(ids), view.values
+
+    def _view(self, definition: Definition, transaction: Transaction) -> Any:
+        self._used[definition] = monotonic()
+        return (self._indexes.get(definition) or self._open(definition, transaction.control)).view(
+            transaction
+        )
+
+    def _open(self, definition: Definition, control: Control) -> DerivedIndex[Any]:
+        control.blocking()
+        with self._opening:
+            if definition not in self._indexes:
+                name = blake2b(pack(astuple(definition)), digest_size=8).hexdigest()
+                directory = self._directory / f"{definition.family}-{name}"
+                saved = checkpoint.load(directory, self._identity(definition))
+                if saved and saved["revision"] > self.store.revision:  # Of a history that was not kept.
+                    saved = None
+                self._indexes[definition] = _FAMILIES[definition.family](definition, directory, saved)
+                self._used[definition] = monotonic()
+            return self._indexes[definition]
+
+    def _identity(self, definition: Definition) -> bytes:
+        return pack([self.store.id, astuple(definition)])
+
+    # Writes
+
+    def before_commit(self, transaction: Transaction) -> None:
+        embed_changes(transaction, self.models)
+
+    # Upkeep
+
+    def maintain(self) -> None:
+        """Start the upkeep that is due, on a thread of its own: building a graph can take minutes."""
+        idle = self._worker is None or not self._worker.is_alive()
+        if (
+            idle
+            and self._background.stopped is None
+            and (self._indexes or self._tended != self.store.revision)
+        ):
+            self._worker = Thread(target=self._work, name="pagebolt-search", daemon=True)
+            self._worker.start()
+
+    def _work(self) -> None:
+        try:
+            with suppress(Terminated):
+                self.await_indexes(self._background)
+        except Exception:
+            log.exception("Upkeep of the search indexes failed, and will be tried again.")
+
+    def await_indexes(self, control: Control) -> None:
+        """Return once the declared indexes, and all others in use, are current and as quick as they get."""
+        control.blocking()
+        while not self._tending.acquire(timeout=0.05):
+            control.check()
+        try:
+            latest = self.store.begin()
+            declared = _declared_in(latest.catalog)
+            for definition in declared:
+                self._open(definition, control)
+            self._drop_unwanted(latest.catalog, declared)
+            for index in list(self._indexes.values()):
+                index.catch_up(self.store, latest.revision, control)
+                if (
+                    isinstance(index, VectorIndex)
+                    and index.definition in declared
+                    and not latest.has_tenants()
+                ):
+                    index.want_graphs(self.graph_threshold)
+            for index in list(self._indexes.values()):
+                index = self._renewed(index, control)
+                index.tend(control)
+                if index.unsaved >= max(_WORTH_SAVING, len(index.rows) // 3):
+                    self._save(index)
+            self._tended = latest.revision
+        finally:
+            self._tending.release()
+
+    def _renewed(self, index: DerivedIndex[Any], control: Control) -> DerivedIndex[Any]:
+        """Once most rows died before the oldest revision, build the index afresh beside the one in service."""
+        rows = index.rows
+        enough = max(_WORTH_SAVING, len(rows) // 2)
+        if len(rows) - rows.live < enough or (rows["died"] <= self.store.oldest).sum() < enough:
+            return index
+        fresh = type(index)(index.definition, index.directory)
+        fresh.catch_up(self.store, self.store.revision, control)
+        if isinstance(index, VectorIndex) and isinstance(fresh, VectorIndex) and index.has_graph:
+            fresh.want_graphs(self.graph_threshold)
+        fresh.tend(control)
+        self._indexes[index.definition] = fresh
+        self._save(fresh)
+        return fresh
+
+    def _drop_unwanted(self, catalog: Catalog, declared: list[Definition]) -> None:
+        current = {
+            *declared,
+            text_definition(catalog),
+            vector_definition(catalog),
+            _definition(catalog, "nodes"),
+        }
+        attributes = [
+            definition
+            for definition in list(self._indexes)
+            if definition == _definition(catalog, "attribute", properties=definition.properties)
+        ]
+        attributes.sort(key=self._used.__getitem__, reverse=True)
+        for definition in self._indexes.keys() - current - set(attributes[:_MAX_ATTRIBUTES]):
+            if definition in attributes or monotonic() - self._used[definition] > _IDLE_SECONDS:
+                with self._opening:
+                    shutil.rmtree(self._indexes.pop(definition).directory, ignore_errors=True)
+
+    def _save(self, index: DerivedIndex[Any]) -> None:
+        try:
+            index.adopt(checkpoint.save(index.directory, self._identity(index.definition), index.saved()))
+        except OSError as error:
+            log.warning("A search index could not be saved, so the next start will be slower: %s", error)
+
+    def close(self) -> None:
+        self._background.stop(Terminated("The database is closing."))
+        if self._worker is not None:
+            self._worker.join()
+        with self._tending:
+            for index in list(self._indexes.values()):
+                if index.unsaved > len(index.rows) // 50:  # Less is caught up sooner than it is saved.
+                    self._save(index)

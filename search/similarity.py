@@ -1,0 +1,130 @@
+"""The vector branch of a search: the eligible vectors of the query's dimension, and ways to shortlist them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..storage import Index
+from .columns import NO_ROWS, kth_largest
+from .query import Eligibility
+from .space import Space, unit
+from .vectors import VectorView, wrong_dimension
+
+_LEAST_SHARE = 0.1  # Of a graph's vectors that must be eligible for a walk to beat a scan.
+_DEEPEST_WALK = 4000
+
+
+class Similarity:
+    """A long query has a vector for each chunk; a node is as similar as it is to the nearest of them."""
+
+    def __init__(self, eligibility: Eligibility, index: Index | None, queries: np.ndarray) -> None:
+        self._threshold = eligibility.search.graph_threshold
+        self._view = view = eligibility.search.vectors(eligibility.transaction, index)
+        self._control = view.control
+        dimension = queries.shape[1]
+        declared = index and index.options.get("vector.dimensions")
+        if declared and declared != dimension:
+            raise wrong_dimension(dimension, declared)
+        self._vectors = view.spaces.get(dimension) or Space(dimension, False).freeze()
+        self._queries = queries if self._vectors.space.euclidean else unit(queries)
+        self._uniform = len(self._vectors.rows) == view.count  # Then a row is its own slot.
+        # When every live vector is eligible, a walk of the graph never needs them listed.
+        self._eligibility = eligibility
+        self._unfiltered = view.whole and self._uniform and eligibility.admits_all(view)
+        self.size: int = view.totals[0] if self._unfiltered else len(self._listed)
+        if not self.size and not declared:
+            view.check_dimension(dimension)
+
+    @cached_property
+    def _listed(self) -> np.ndarray:
+        rows = self._eligibility.rows(self._view)
+        if self._uniform:
+            return rows
+        return self._view.slots[rows[self._view.sizes[rows] == self._vectors.space.dimension]]
+
+    @property
+    def _slots(self) -> np.ndarray | None:
+        """The eligible slots; None if that is all of them."""
+        return None if self._unfiltered and self._view.all_alive else self._listed
+
+    def _slots_of(self, ids: np.ndarray) -> np.ndarray:
+        view: VectorView = self._view
+        rows = view.rows_of(ids)
+        if self._uniform:
+            return rows
+        return np.where(
+            (rows >= 0) & (view.sizes[rows] == self._vectors.space.dimension), view.slots[rows], -1
+        )
+
+    def _ids_at(self, places: np.ndarray | slice) -> np.ndarray:
+        return self._vectors.ids[places if self._slots is None else self._slots[places]]
+
+    @cached_property
+    def _estimates(self) -> tuple[np.ndarray, float]:
+        if not self.size:
+            return np.empty(0, np.float32), 0.0
+        return self._vectors.estimates(self._queries, self._slots, self._control)
+
+    def scores_of(self, ids: np.ndarray) -> np.ndarray:
+        """For eligible nodes. NaN for those that have no vector."""
+        slots = self._slots_of(ids)
+        found = np.flatnonzero(slots >= 0)
+        if len(found) == len(ids):
+            return self._vectors.scores(self._queries, slots, self._control)
+        scores = np.full(len(ids), np.nan)
+        scores[found] = self._vectors.scores(self._queries, slots[found], self._control)
+        return scores
+
+    def lacking(self, ids: np.ndarray) -> int:
+        return int(np.count_nonzero(self._slots_of(ids) < 0))
+
+    def reaching(self, least: float | None) -> np.ndarray:
+        """The ids of all that could be this similar."""
+        if least is None:
+            return self._ids_at(slice(None))
+        estimates, error = self._estimates
+        return self._ids_at(np.flatnonzero(estimates >= least - error))
+
+    def contenders(self, count: int, ids: np.ndarray = NO_ROWS, bonuses: np.ndarray = NO_ROWS) -> np.ndarray:
+        """The ids of all that could be among the best `count`, when `ids` get these bonuses on top."""
+        estimates, error = self._estimates
+        if len(ids):
+            slots = self._slots_of(ids)
+            lift = np.zeros(len(self._vectors.rows) + 1, np.float32)  # The last takes those without a slot.
+            lift[slots] = bonuses
+            estimates = estimates + (lift[:-1] if self._slots is None else lift[self._slots])
+            error += 1e-6 * float(bonuses.max())
+        return self._ids_at(np.flatnonzero(estimates >= kth_largest(estimates, count) - 2 * error))
+
+    def neighbours(self, count: int) -> np.ndarray | None:
+        """The ids of about the best `count`, by way of the graph. None where a scan is the better way.
+
+        Only the whole database has a graph: under a scope, other tenants' vectors would shape the walk.
+        """
+        vectors, view = self._vectors, self._view
+        share = self.size / max(len(vectors.rows), 1)
+        breadth = count if share == 1 else int(1.25 * count / max(share, _LEAST_SHARE))
+        if view.scope or self.size < self._threshold or share < _LEAST_SHARE or breadth > _DEEPEST_WALK:
+            return None
+        vectors.space.wants_graph = True
+        graph = vectors.space.graph
+        covered = graph.count if graph else 0
+        if graph is None or self.size <= count or 2 * covered < len(vectors.rows) or breadth > covered:
+            return None
+        found = graph.nearest(self._queries, breadth, self._control)
+        if found is None:
+            return None
+        slots = self._eligible(found[found < len(vectors.rows)])
+        if len(slots) < count:
+            return None
+        if covered < len(vectors.rows):
+            recent = self._eligible(np.arange(covered, len(vectors.rows)))
+            estimates, error = vectors.estimates(self._queries, recent, self._control)
+            slots = np.concatenate((slots, recent[estimates >= kth_largest(estimates, count) - 2 * error]))
+        return vectors.ids[slots]
+
+    def _eligible(self, slots: np.ndarray) -> np.ndarray:
+        if self._unfiltered:
+            return slots if self._view.all_alive else slots[self._view.alive(slots)]
+        # With no scope, the listed slots are in ascending order.
+        return slots[self._listed.take(self._listed.searchsorted(slots), mode="clip") == slots]
