@@ -101,7 +101,7 @@ def main():
         print(
             f"\nPagebolt is still running. Connect with any Neo4j driver or tool:\n\n"
             f"  GraphDatabase.driver({uri!r}, auth=('neo4j', {password!r}))\n\n"
-            "Press Ctrl-C to stop. This data is temporary; `.venv/bin/pagebolt serve --data DIR` keeps yours.",
+            "Press Ctrl-C to stop. This data is temporary; `.venv/bin/pagebolt serve` keeps yours.",
             flush=True,
         )
         server.wait()

@@ -47,7 +47,7 @@ class Accounts:
         return Records(self.store.begin())
 
     def ensure_first_user(self, auth: str | None) -> str | None:
-        """Make the first admin from NEO4J_AUTH, unless there are users. Gives the password if it is random."""
+        """Make the first admin from NEO4J_AUTH, unless there are users. Gives a password that it made up."""
         name, _, password = (auth or f"neo4j/{token_urlsafe(18)}").partition("/")
         if not name or not password:
             raise StartupError("NEO4J_AUTH must be NAME/PASSWORD, such as neo4j/my-password, or none.")

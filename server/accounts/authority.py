@@ -113,7 +113,9 @@ class Authority:
             return self.scope
         stated = metadata[SCOPE_KEY]
         if type(stated) is not dict:
-            raise ArgumentError(f"`{SCOPE_KEY}` must be a map with `tenant`, and maybe `roles` and `subject`.")
+            raise ArgumentError(
+                f"`{SCOPE_KEY}` must be a map with `tenant`, and maybe `roles` and `subject`."
+            )
         if unknown := stated.keys() - {"tenant", "roles", "subject"}:
             raise ArgumentError(f"`{SCOPE_KEY}` takes `tenant`, `roles` and `subject`, not `{min(unknown)}`.")
         tenant, roles, subject = stated.get("tenant"), stated.get("roles"), stated.get("subject")

@@ -172,13 +172,15 @@ class Administration:
 
     def _grant_privilege(self, command: tree.GrantPrivilege) -> None:
         kind, grants = (Database, "databases") if command.privilege == "ACCESS" else (User, "impersonates")
-        targets = [EVERY] if command.targets is None else [self._get(kind, name).id for name in command.targets]
+        targets = (
+            [EVERY] if command.targets is None else [self._get(kind, name).id for name in command.targets]
+        )
         for name in command.roles:
             role = self._get(Role, name)
             if command.revoke and EVERY in getattr(role, grants) and targets != [EVERY]:
                 raise ArgumentError(
-                    f"Role '{role.name}' holds {command.privilege} for `*`, so revoking it for some would have "
-                    "no effect. Revoke it for `*`, and grant what should remain."
+                    f"Role '{role.name}' holds {command.privilege} for `*`, so revoking it for some "
+                    "would have no effect. Revoke it for `*`, and grant what should remain."
                 )
             self._amend(role, grants, targets, command.revoke)
 
@@ -202,7 +204,11 @@ class Administration:
         return record
 
     def _find(self, kind: type[R], expression: tree.Expression, if_exists: bool) -> R | None:
-        return self.records.named(kind, self._name(kind, expression)) if if_exists else self._get(kind, expression)
+        return (
+            self.records.named(kind, self._name(kind, expression))
+            if if_exists
+            else self._get(kind, expression)
+        )
 
     def _free_name(self, kind: type[Record], expression: tree.Expression) -> str:
         name = self._name(kind, expression)

@@ -82,7 +82,9 @@ class Logins:
         self._by_address = _Allowance(burst=100, interval=0.1)  # Against one guess for each of many names.
         self._waiting = 0
 
-    def attempt(self, name: str, password: str, stored: str | None, address: str) -> Callable[[], None] | None:
+    def attempt(
+        self, name: str, password: str, stored: str | None, address: str
+    ) -> Callable[[], None] | None:
         """None if the password is known to be right. Otherwise the slow step, which raises if it is wrong.
 
         Never blocks. The attempt counts as a failure from this moment until it is proven, so that a burst of

@@ -139,5 +139,7 @@ def _unique(kind: type[Record], key: str) -> Constraint:
 
 
 def _record(kind: type[R], node: Node) -> R:
-    fields: dict = {key: tuple(value) if type(value) is list else value for key, value in node.properties.items()}
+    fields: dict = {
+        key: tuple(value) if type(value) is list else value for key, value in node.properties.items()
+    }
     return kind(**fields)

@@ -76,10 +76,10 @@ class Databases:
     def all_open(self) -> list[Database]:
         return list(self._open.values())
 
-    def retire(self, id: str) -> None:
-        """Hand a dropped database to nobody from now on."""
+    def retire(self, id: str) -> Database | None:
+        """Hand a dropped database to nobody from now on. Gives it, if it has been open since the start."""
         with self._lock:
-            self._retired.setdefault(id, self._open.pop(id, None))
+            return self._retired.setdefault(id, self._open.pop(id, None))
 
     def destroy(self, id: str) -> None:
         """Close a retired database, which nothing may be using, and delete its files."""

@@ -94,7 +94,10 @@ class Engine:
     # For Bolt.
 
     def login(self, token: Mapping[str, Any], client: Client) -> Session:
-        if self.settings.login_required and (scheme := token.get("scheme") or "none") not in ("basic", "none"):
+        if self.settings.login_required and (scheme := token.get("scheme") or "none") not in (
+            "basic",
+            "none",
+        ):
             raise Unauthorized(f"Unsupported authentication token: scheme '{scheme[:20]}' is not 'basic'.")
         attempt = self._log_in(token.get("principal"), token.get("credentials"), client)
         return Session(self, attempt.finish(), client)
@@ -147,7 +150,9 @@ class Engine:
             control.stop(_abandoned())
             raise
 
-    async def query(self, session: Session, text: str, parameters: dict[str, Any], options: Options) -> Answer:
+    async def query(
+        self, session: Session, text: str, parameters: dict[str, Any], options: Options
+    ) -> Answer:
         """One auto-commit statement."""
         control = Control()
         transaction = await self.call(control, session.begin, options, control)

@@ -39,7 +39,10 @@ def _databases(asker: "Transaction") -> Iterator[Row]:
     roles = records.roles_of(user)
     for database in records.all(Database):
         # An app's one account may reach every tenant's database. A scope stated for one tenant must not.
-        in_reach = asker.scope == asker.authority.scope or database.id in (SYSTEM, asker.authority.database.id)
+        in_reach = asker.scope == asker.authority.scope or database.id in (
+            SYSTEM,
+            asker.authority.database.id,
+        )
         if in_reach and level_on(database, user, roles) is not None:
             yield {
                 "name": database.name,
@@ -103,7 +106,9 @@ def _privileges(asker: "Transaction") -> Iterator[Row]:
         databases = names(Database, role.databases)
         grants = [("access", name, "database") for name in ["HOME"] * (role.id == PUBLIC) + databases]
         for graph in [EVERY] if role.built_in or role.level == ADMIN else databases:
-            grants += [(action, graph, "database") for level, action in _ACTIONS.items() if level <= role.level]
+            grants += [
+                (action, graph, "database") for level, action in _ACTIONS.items() if level <= role.level
+            ]
         grants += [("impersonate", EVERY, f"USER({name})") for name in names(User, role.impersonates)]
         for action, graph, segment in grants:
             yield {
@@ -136,7 +141,11 @@ def _visible_transactions(asker: "Transaction") -> dict[str, "Transaction"]:
 
 def _transactions(asker: "Transaction") -> Iterator[Row]:
     for id, transaction in _visible_transactions(asker).items():
-        client, stopped, idle_since = transaction.session.client, transaction.control.stopped, transaction.idle_since
+        client, stopped, idle_since = (
+            transaction.session.client,
+            transaction.control.stopped,
+            transaction.idle_since,
+        )
         query = transaction.query if idle_since is None else ""
         yield {
             "database": transaction.database,

@@ -47,7 +47,9 @@ class Maintenance:
             if (idle_since := transaction.idle_since) is not None:
                 try:
                     if limit and now - idle_since > limit:
-                        raise IdleTooLong(f"The transaction has been terminated: it was idle for {limit:g} s.")
+                        raise IdleTooLong(
+                            f"The transaction has been terminated: it was idle for {limit:g} s."
+                        )
                     if now > transaction.control.deadline:
                         transaction.control.check()
                 except (IdleTooLong, TimedOut) as reason:
@@ -65,13 +67,14 @@ class Maintenance:
 
     def _destroy(self, dropped: DroppedDatabase) -> None:
         engine = self._engine
-        engine.databases.retire(dropped.id)
+        database = engine.databases.retire(dropped.id)
         users = [t for t in list(engine.transactions.values()) if t.authority.database.id == dropped.id]
         for transaction in users:
             transaction.terminate(DatabaseNotFound("The transaction's database has been dropped."))
         if users:
             return  # They will have gone by the next round.
-        engine.streams.forget_database(engine.databases.store_id(dropped.id))
+        if database is not None:  # Otherwise nobody can reach its streams, and they expire in their time.
+            engine.streams.forget_database(database.store.id)
         engine.databases.destroy(dropped.id)
         transaction = engine.accounts.store.begin()
         Records(transaction).delete(dropped)

@@ -55,6 +55,9 @@ class Result:
 
     def finish(self) -> Summary:
         outcome = self._outcome
+        while self._source is not None and not all(each.cacheable for each in self.statement.plan.procedures):
+            self._next = len(self.rows)  # Such a procedure may have effects, even in a statement that reads.
+            self.statement.owner.perform(self._read_on)
         if self._error is not None:
             raise self._error
         if self._source is not None:

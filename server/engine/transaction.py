@@ -34,7 +34,15 @@ _BLIND = Scope("")
 
 class Transaction:
     __slots__ = (
-        *("_administration", "_bookmark", "_interrupted", "_last_write", "_open_results", "_options", "_workspace"),
+        *(
+            "_administration",
+            "_bookmark",
+            "_interrupted",
+            "_last_write",
+            "_open_results",
+            "_options",
+            "_workspace",
+        ),
         *("authority", "control", "engine", "idle_since", "metadata", "number", "query", "scope"),
         *("session", "started", "statements"),
     )
@@ -57,7 +65,9 @@ class Transaction:
         self._bookmark: str | None = None
         if timeout := min(filter(None, (options.timeout, engine.settings.transaction_timeout)), default=None):
             control.deadline = monotonic() + timeout
-        self.authority = engine.accounts.authority(session.user_id, options.impersonated_user, options.database)
+        self.authority = engine.accounts.authority(
+            session.user_id, options.impersonated_user, options.database
+        )
         self.scope = self.authority.scope_for(options.metadata)
         # Registered before it holds a database, so that a dropped one is never closed beneath it.
         self.number = next(engine.transaction_numbers)
@@ -133,10 +143,14 @@ class Transaction:
 
     def _current_authority(self) -> Authority:
         before, options = self.authority, self._options
-        now = self.engine.accounts.authority(self.session.user_id, options.impersonated_user, before.database.name)
+        now = self.engine.accounts.authority(
+            self.session.user_id, options.impersonated_user, before.database.name
+        )
         if now is not before:
             if _footing(now) != _footing(before):
-                raise AuthorizationExpired("The user's rights, or the database, changed during the transaction.")
+                raise AuthorizationExpired(
+                    "The user's rights, or the database, changed during the transaction."
+                )
             self.authority = now
         return now
 
@@ -154,7 +168,11 @@ class Transaction:
         statement = self._prepare(query, parameters)
         plan = statement.plan
         try:
-            result = self._read(statement) if plan.kind == "r" or plan.mode == "EXPLAIN" else self._write(statement)
+            result = (
+                self._read(statement)
+                if plan.kind == "r" or plan.mode == "EXPLAIN"
+                else self._write(statement)
+            )
             if whole:
                 result.drain()
         except NeedsThread:
@@ -188,7 +206,9 @@ class Transaction:
             raise Unsupported(
                 f"USE {name}: a transaction works on one database, and this one is on '{self.database}'."
             )
-        authority = self.engine.accounts.authority(self.session.user_id, self._options.impersonated_user, name)
+        authority = self.engine.accounts.authority(
+            self.session.user_id, self._options.impersonated_user, name
+        )
         if authority.scope != self.authority.scope:
             raise AuthorizationExpired("The user's rights changed during the transaction.")
         self.authority = authority

@@ -103,7 +103,9 @@ class Workspace:
         self.transaction = self.transaction.retry()
         self._claimed = (0, 0)
         if self._log is None or not all(
-            result.replayable and result.complete and result.same_as(result.statement.execute(self.transaction))
+            result.replayable
+            and result.complete
+            and result.same_as(result.statement.execute(self.transaction))
             for result in self._log
         ):
             raise Conflict(
