@@ -1,1 +1,11 @@
-"""Built-in procedures: thin adapters between Cypher and the layers below."""
+"""Procedures: thin adapters from Cypher's CALL to the layers below."""
+
+from ..cypher.procedure import Procedure
+from . import apoc, database, dbms, schema
+from .apoc import FUNCTIONS
+
+__all__ = ["FUNCTIONS", "PROCEDURES"]
+
+PROCEDURES: tuple[Procedure, ...] = tuple(
+    procedure for module in (apoc, database, dbms, schema) for procedure in module.PROCEDURES
+)

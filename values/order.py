@@ -39,7 +39,7 @@ def not_equals(left: Any, right: Any) -> bool | None:
     return None if equal is None else not equal
 
 
-def as_list(value: list[Any] | bytes) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     """A value of type LIST as a Python list. Bytes are signed."""
     return memoryview(value).cast("b").tolist() if isinstance(value, bytes) else value
 

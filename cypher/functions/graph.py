@@ -4,6 +4,7 @@ from typing import Any
 
 from ...values.graph import Entity, Node, Path, Relationship
 from ...values.operators import alive
+from ...values.virtual import VirtualRelationship
 from ..context import Context
 from .function import Library
 
@@ -51,12 +52,16 @@ def keys(context: Context, value: Any) -> list[str]:
 @library.function("startNode(input :: RELATIONSHIP) :: NODE", needs_context=True)
 def start_node(context: Context, relationship: Relationship) -> Node:
     """The node that the relationship leaves."""
+    if type(relationship) is VirtualRelationship:
+        return relationship.ends[0]
     return context.transaction.endpoint(relationship.start)
 
 
 @library.function("endNode(input :: RELATIONSHIP) :: NODE", needs_context=True)
 def end_node(context: Context, relationship: Relationship) -> Node:
     """The node that the relationship points to."""
+    if type(relationship) is VirtualRelationship:
+        return relationship.ends[1]
     return context.transaction.endpoint(relationship.end)
 
 
