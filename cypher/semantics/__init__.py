@@ -19,7 +19,8 @@
 - A query that does not end in RETURN has no columns. FINISH is kept, and is last.
 """
 
+from ..syntax.notifications import Notification
 from .analysis import Analysis, analyse, analyse_predicate
-from .notifications import Notification
+from .spelling import unrecognized
 
-__all__ = ["Analysis", "Notification", "analyse", "analyse_predicate"]
+__all__ = ["Analysis", "Notification", "analyse", "analyse_predicate", "unrecognized"]

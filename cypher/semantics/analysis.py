@@ -1,10 +1,21 @@
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+"""The way into this phase."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ...values.errors import Unsupported
+from ..functions import Function
 from ..procedure import Procedure
 from ..syntax import tree
-from .notifications import Notification
+from ..syntax.notifications import Notification
+from ..syntax.parser import parse, parse_expression
+from ..syntax.source import locating
+from . import subqueries  # noqa: F401  (It registers its checkers.)
+from .expressions import check, condition
+from .listings import lower_listings
+from .queries import check_query
+from .scope import Environment, Scope
+from .types import NODE
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,13 +24,36 @@ class Analysis:
     columns: tuple[str, ...]
     parameters: frozenset[str]  # Those that the caller must supply.
     notifications: tuple[Notification, ...]
+    text: str
 
 
-def analyse(text: str, procedures: Mapping[str, Procedure], functions: Mapping[str, Any]) -> Analysis:
+def analyse(text: str, procedures: Mapping[str, Procedure], functions: Mapping[str, Function]) -> Analysis:
     """Parse and check a statement. Both tables are keyed by lower-case name."""
-    raise NotImplementedError
+    statement = parse(text)
+    environment = Environment(text, procedures, functions)
+    scope = Scope(environment)
+    with locating(text):
+        if isinstance(statement.body, tree.Query):
+            body, columns = check_query(lower_listings(statement.body), scope, "STATEMENT")
+        else:
+            columns = {}
+            body = tree.rewrite(
+                statement.body,
+                lambda node: check(node, scope)[0] if isinstance(node, tree.Expression) else None,
+            )
+    if len({name.lower() for name in environment.databases}) > 1:
+        raise Unsupported("Using more than one database in a query is not supported by Pagebolt.")
+    return Analysis(
+        replace(statement, body=body, use=next(iter(environment.databases), statement.use)),
+        tuple(columns),
+        frozenset(environment.parameters),
+        tuple(environment.notifications.values()),
+        text,
+    )
 
 
-def analyse_predicate(text: str, variable: str, functions: Mapping[str, Any]) -> tree.Expression:
-    """Parse and check a condition on one node."""
-    raise NotImplementedError
+def analyse_predicate(text: str, variable: str, functions: Mapping[str, Function]) -> tree.Expression:
+    """Parse and check a condition on one node. It can call no procedure."""
+    expression = parse_expression(text)
+    with locating(text):
+        return condition(expression, Scope(Environment(text, {}, functions), variables={variable: NODE}))

@@ -136,7 +136,7 @@ def function_call(name: str, distinct: bool | None, *arguments: Expression) -> E
         if form not in ("NFC", "NFD", "NFKC", "NFKD"):
             raise Fault("Invalid normal form, expected NFC, NFD, NFKC, NFKD", arguments[1])
         arguments = (arguments[0], tree.Literal(form))
-    return tree.FunctionCall(name, arguments, bool(distinct))
+    return tree.FunctionCall(name.lower(), arguments, bool(distinct))
 
 
 def count_rows(name: str) -> Expression:

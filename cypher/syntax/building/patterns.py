@@ -116,5 +116,4 @@ def pattern_comprehension(
 
 
 def pattern_subquery(kind: str, patterns: tuple[PathPattern, ...], where: Expression | None) -> Expression:
-    match = tree.Match(patterns, where, span=patterns[0].span)
-    return tree.Subquery(kind, tree.Query((tree.SingleQuery((match,)),)))
+    return tree.Subquery(kind, tree.query_of(tree.Match(patterns, where, span=patterns[0].span)))

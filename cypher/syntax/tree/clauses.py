@@ -34,6 +34,10 @@ class Query(Node):
     distinct: bool = False  # UNION, as opposed to UNION ALL.
 
 
+def query_of(*clauses: Clause) -> Query:
+    return Query((SingleQuery(clauses),))
+
+
 @node
 class Statement(Node):
     body: "Query | Command"

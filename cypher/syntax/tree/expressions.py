@@ -161,7 +161,7 @@ class HasLabels(Expression):
 
 @node
 class FunctionCall(Expression):
-    """Analysed: `name` is the key in the table of functions, and the call is no aggregate."""
+    """`name` is in lower case. Analysed: it is `file`, `linenumber`, or in the table and no aggregate."""
 
     name: str
     arguments: tuple[Expression, ...]
