@@ -1,0 +1,1 @@
+"""Pagebolt beside its peers, measured in one run. `python -m benchmarks --help` lists the suites."""

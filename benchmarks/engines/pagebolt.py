@@ -1,0 +1,94 @@
+"""A real `pagebolt serve` process with default settings, except that its result cache is off."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from tests.support.server import Server
+
+from ..corpora import Corpus, Query
+from ..measure import settle
+from ..thin_bolt import ThinBolt, first_string
+from .bolt import BoltEngine
+from .engine import PAGE, Pager
+
+RETRIEVE = "CALL db.retrieve($request) YIELD page RETURN page.qid, page"
+_PACKED_KEY = re.compile(rb"\x83key(?:([\x00-\x7f])|\xc9(..)|\xca(....))", re.DOTALL)
+THIN, DRIVER = "Pagebolt", "Pagebolt, official driver"
+
+
+def scope(query: Query) -> dict[str, Any]:
+    return {"tenant": query.tenant} if query.tenant else {"all_tenants": True}
+
+
+def request(query: Query, **options: Any) -> dict[str, Any]:
+    return {"query": query.text, "embedding": query.vector.tolist(), **scope(query), **options}
+
+
+class Pagebolt(BoltEngine):
+    name = "Pagebolt"
+
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory)
+        self.server = Server(directory, result_cache=0)
+        self.start()
+
+    def start(self) -> None:
+        self.server.start()
+        self.uri, self.auth, self.process = self.server.uri, self.server.auth, self.server.process.pid
+        self.connect(self.server.driver())
+        self.thin = ThinBolt(self.server.address(), self.auth)
+
+    def close(self) -> None:
+        self.thin.close()
+        self.disconnect()
+        self.server.stop()
+
+    def load(self, corpus: Corpus) -> float:
+        start = time.perf_counter()
+        self.create_documents(corpus)
+        self.first_page(corpus.queries[0])  # The built-in indexes are made on first use.
+        self.searchable_seconds = time.perf_counter() - start
+        return settle(self.process) - start
+
+    def reopen(self) -> None:
+        settle(self.process)
+
+    def first_page(self, query: Query) -> bytes:
+        return self.thin.run(RETRIEVE, {"request": request(query, n=PAGE)})[0]
+
+    def pagers(self) -> dict[str, Pager]:
+        def thin(request: dict) -> tuple[str | None, bytes]:
+            (record,) = self.thin.run(RETRIEVE, {"request": request})
+            return first_string(record), record
+
+        return {
+            THIN: Pager(_following(thin), _packed_keys),
+            DRIVER: Pager(_following(lambda request: self.run(RETRIEVE, request=request)[0]), _keys),
+        }
+
+    def exact(self, query: Query, depth: int) -> list[int]:
+        statement = "CALL db.retrieve($request) YIELD node RETURN node.key"
+        return [key for (key,) in self.run(statement, request=request(query, limit=depth, exact=True))]
+
+
+def _following(call: Callable[[dict], Any]) -> Callable[[Query], Iterator[Any]]:
+    def pages(query: Query) -> Iterator[Any]:
+        qid, page = call(request(query, n=PAGE))
+        yield page
+        while qid:
+            qid, page = call({"qid": qid, **scope(query)})
+            yield page
+
+    return pages
+
+
+def _packed_keys(record: bytes) -> list[int]:
+    """Each `key` property in an undecoded page. The documents are ASCII, so no text looks like one."""
+    return [int.from_bytes(b"".join(forms)) for forms in _PACKED_KEY.findall(record)]
+
+
+def _keys(page: dict) -> list[int]:
+    return [hit["node"].get("key") for hit in page["results"]]
