@@ -5,10 +5,11 @@ the address can hold a secret, so neither is passed on, not even as an exception
 """
 
 import json
+import logging
 import os
 import random
-import time
 from email.utils import parsedate_to_datetime
+from time import monotonic, sleep, time
 from typing import Any
 
 import httpx
@@ -18,6 +19,8 @@ from .spec import Spec
 
 _FIRST_BACKOFF = 0.25  # Seconds; it doubles with each retry.
 _MAX_REPLY_BYTES = 256 << 20
+
+logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs the address of each request.
 
 
 class _TryAgain(Exception):
@@ -38,7 +41,7 @@ class Endpoint:
 
     def post(self, request: dict[str, Any]) -> Any:
         """The JSON reply. `timeout` covers all attempts and the waits between them."""
-        deadline = time.monotonic() + self._timeout
+        deadline = monotonic() + self._timeout
         attempt = 0
         while True:
             try:
@@ -47,16 +50,16 @@ class Endpoint:
                 reason, wait = failure.reason, failure.after
             if wait is None:
                 wait = _FIRST_BACKOFF * 2**attempt * random.uniform(0.5, 1)
-            if attempt == self._retries or time.monotonic() + wait >= deadline:
+            if attempt == self._retries or monotonic() + wait >= deadline:
                 raise self.error(reason)
             attempt += 1
-            time.sleep(wait)
+            sleep(wait)
 
     def error(self, reason: str) -> ModelError:
         return ModelError(f"The {self._role} endpoint {reason}.")
 
     def _attempt(self, request: dict[str, Any], deadline: float) -> Any:
-        timeout = max(deadline - time.monotonic(), 0.001)
+        timeout = max(deadline - monotonic(), 0.001)
         try:
             with self._client.stream("POST", self._url, json=request, timeout=timeout) as reply:
                 if not reply.is_success:
@@ -67,7 +70,7 @@ class Endpoint:
                 body = bytearray()
                 for piece in reply.iter_bytes():
                     body += piece
-                    if time.monotonic() > deadline:  # The client's own timeout starts anew with each piece.
+                    if monotonic() > deadline:  # The client's own timeout starts anew with each piece.
                         raise _TryAgain("timed out")
                     if len(body) > _MAX_REPLY_BYTES:
                         raise self.error("sent a reply that is too large")
@@ -103,6 +106,6 @@ def _retry_after(header: str) -> float | None:
     if header.replace(".", "", 1).isdecimal():
         return float(header)
     try:
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+        return max(0.0, parsedate_to_datetime(header).timestamp() - time())
     except ValueError:
         return None

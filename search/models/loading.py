@@ -21,7 +21,7 @@ def load_embedder(text: str) -> Embedder:
         from .remote import RemoteEmbedder
 
         return RemoteEmbedder(spec)
-    with _needs_extra():
+    with _loading_locally(spec):
         from .local import LocalEmbedder
 
         return LocalEmbedder(spec)
@@ -33,15 +33,19 @@ def load_reranker(text: str) -> Reranker:
         from .remote import RemoteReranker
 
         return RemoteReranker(spec)
-    with _needs_extra():
+    with _loading_locally(spec):
         from .local import LocalReranker
 
         return LocalReranker(spec)
 
 
 @contextmanager
-def _needs_extra() -> Iterator[None]:
+def _loading_locally(spec: Spec) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
         raise ModelError(f"Local models need `{error.name}`: install Pagebolt's `models` extra.") from error
+    except ModelError:
+        raise
+    except Exception as error:  # The runtimes' errors for a damaged file have no narrower base.
+        raise ModelError(f"{spec.model} could not be loaded: {error!r}") from error

@@ -1,0 +1,94 @@
+"""The routes, on the same event loop and engine as Bolt."""
+
+import logging
+import socket
+import ssl
+
+import msgspec
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from ...values.errors import Forbidden
+from ..engine import Engine
+from ..gateway.calls import MAX_RETRIEVE_BYTES, SHUTDOWN_SECONDS, retrieve
+from ..metrics import MEDIA_TYPE as METRICS_MEDIA_TYPE
+from ..metrics import Metrics
+from . import openapi, plain_json
+from .exchange import authenticate, json_reply, read, render
+from .guard import guard
+from .query_api import QueryApi
+
+# aiohttp would log a malformed request with its bytes, which can be credentials.
+_log = logging.getLogger("pagebolt.http")
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
+
+
+class HttpListener:
+    def __init__(self, engine: Engine, metrics: Metrics) -> None:
+        self._engine = engine
+        self._metrics = metrics
+        self._query_api = QueryApi(engine)
+        application = web.Application(middlewares=[guard(engine)])
+        application.add_routes(
+            [
+                web.post("/db/{database}/retrieve", self._retrieve),
+                *self._query_api.routes(),
+                web.get("/", self._discovery),
+                web.get("/health", self._health),
+                web.get("/metrics", self._exposition),
+                web.get("/openapi.json", self._openapi),
+            ]
+        )
+        # A handler is cancelled when its client goes away, which stops its statement.
+        self.runner = web.AppRunner(
+            application,
+            access_log=None,
+            logger=_log,
+            handler_cancellation=True,
+            keepalive_timeout=75,
+            shutdown_timeout=SHUTDOWN_SECONDS,
+        )
+
+    async def close(self) -> None:
+        await self.runner.cleanup()
+        self._query_api.transactions.close()
+
+    async def _retrieve(self, request: web.Request) -> web.Response:
+        engine = self._engine
+        session = await authenticate(engine, request)
+        body = await read(engine, request, [plain_json.MEDIA_TYPE], MAX_RETRIEVE_BYTES, _parse_retrieval)
+        page = await retrieve(engine, session, request.match_info["database"], body)
+        document = await render(engine, lambda control: plain_json.encode(page, control))
+        return web.Response(body=document, content_type=plain_json.MEDIA_TYPE)
+
+    async def _discovery(self, request: web.Request) -> web.Response:
+        # Bolt is offered under the name by which the client reached this listener.
+        bolt_port = self._engine.address.rpartition(":")[2]
+        discovery = self._engine.discovery(f"{request.url.host_subcomponent}:{bolt_port}")
+        base = f"{request.url.origin()}/db/{{databaseName}}"
+        return json_reply({**discovery, "query": f"{base}/query/v2", "retrieve": f"{base}/retrieve"})
+
+    async def _health(self, request: web.Request) -> web.Response:
+        return json_reply({"status": "ok"})
+
+    async def _exposition(self, request: web.Request) -> web.Response:
+        # The figures add up all tenants and databases.
+        if not (await authenticate(self._engine, request)).admin:
+            raise Forbidden("Only an admin may read the metrics.")
+        return web.Response(body=self._metrics.exposition(), headers={"Content-Type": METRICS_MEDIA_TYPE})
+
+    async def _openapi(self, request: web.Request) -> web.Response:
+        return json_reply(openapi.describe())
+
+
+def _parse_retrieval(body: bytes) -> dict[str, object]:
+    return plain_json.decode(msgspec.json.decode(body, type=dict))
+
+
+async def start(
+    engine: Engine, metrics: Metrics, sock: socket.socket, tls: ssl.SSLContext | None
+) -> HttpListener:
+    listener = HttpListener(engine, metrics)
+    await listener.runner.setup()
+    await web.SockSite(listener.runner, sock, ssl_context=tls, backlog=1024).start()
+    return listener
