@@ -230,8 +230,7 @@ class Machine:
             if len(message) > _INLINE_MESSAGE_BYTES:
                 self._control.blocking()
             self._fields = self._unpacker.fields(message)
-            if list(map(type, self._fields)) != FIELD_TYPES[request]:
-                raise MalformedMessage(f"The fields of {request.name} have the wrong types.")
+            requests.check(request, self._fields)
         metadata = _HANDLERS[request](self, *self._fields)
         if metadata is not None:
             self._reply(self._replies.success(metadata))
@@ -268,7 +267,7 @@ class Machine:
     # The handlers. Each gives the metadata of its SUCCESS.
 
     def _hello(self, extra: Metadata) -> Metadata:
-        self._client.user_agent = requests.optional(extra, "user_agent", str) or ""
+        self._client.user_agent = extra.get("user_agent") or ""
         self._session_filter = self._session_filter.updated(extra)
         metadata = self._logon(extra) if self._version < (5, 1) else {}
         metadata |= {"server": self._backend.agent, "connection_id": self._client.connection_id}
@@ -276,7 +275,7 @@ class Machine:
         metadata["hints"] = {"ssr.enabled": True} if self._version >= (5, 8) else {}
         if self._by_manifest:
             metadata["protocol_version"] = "{}.{}".format(*self._version)
-        if self._version < (5, 0) and "utc" in (requests.strings(extra, "patch_bolt") or ()):
+        if self._version < (5, 0) and "utc" in (extra.get("patch_bolt") or ()):
             self._speak(replace(self._unpacker.dialect, utc=True))
             metadata["patch_bolt"] = ["utc"]
         return metadata
@@ -308,7 +307,7 @@ class Machine:
             requests.options(extra | {"bookmarks": bookmarks}), self._new_control()
         )
         # The address that the client dialled works behind any port mapping.
-        address = self._addresses.advertised or requests.optional(context, "address", str)
+        address = self._addresses.advertised or context.get("address")
         return {"rt": routing_table(database, address or self._addresses.local)}
 
     def _begin(self, extra: Metadata) -> Metadata:

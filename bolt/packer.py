@@ -121,7 +121,10 @@ class Packer:
         if kind is int and size >= _INTEGER_ARRAY_LENGTH:
             return list_header(size) + pack_integers(items)
         if kind is dict and (table := self._table(items)):
-            return list_header(size) + _join(chain.from_iterable(table))
+            parts = [list_header(size)] * (1 + size * len(table))
+            for index, column in enumerate(table, 1):
+                parts[index :: len(table)] = column
+            return _join(parts)
         return list_header(size) + _join(self._column(items, kind))
 
     def _column(self, values: Sequence[Any], kind: type | None) -> Iterable[bytes]:
@@ -135,26 +138,26 @@ class Packer:
         ):
             return repeat(self.pack(values[0]), len(values))
         if kind is dict and (table := self._table(values)):
-            return map(_join, table)
+            return map(_join, zip(*table))
         if self._dialect.element_ids and issubclass(kind, Node):
             kept: list[Any] = list(map(_wire, values))
             if all(kept):
                 return kept
         return map(self._encoders[kind], values)
 
-    def _table(self, maps: Sequence[dict[str, Any]]) -> Iterable[tuple[bytes, ...]] | None:
-        """The pieces of each map, if they all have the same keys in the same order."""
+    def _table(self, maps: Sequence[dict[str, Any]]) -> list[Iterable[bytes]] | None:
+        """Columns of packed keys and values in turn, if the maps all have the same keys in the same order."""
         keys = list(maps[0])
         if not keys or len(maps[-1]) != len(keys) or list(chain.from_iterable(maps)) != keys * len(maps):
             return None
         values = list(chain.from_iterable(map(dict.values, maps)))
-        pieces: list[Iterable[bytes]] = []
+        table: list[Iterable[bytes]] = []
         header = map_header(len(keys))
         for index, key in enumerate(keys):
             column = values[index :: len(keys)]
-            pieces += repeat(header + pack_name(key)), self._column(column, _common_type(column))
+            table += repeat(header + pack_name(key), len(maps)), self._column(column, _common_type(column))
             header = b""
-        return zip(*pieces)
+        return table
 
     def _node(self, node: Node) -> bytes:
         if self._dialect.element_ids:

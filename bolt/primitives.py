@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from struct import Struct
+from struct import Struct, pack
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def pack_floats(numbers: Sequence[float]) -> bytes:
     """The items of a list, without its header."""
     cells = np.empty(len(numbers), _FLOAT_CELL)
     cells["marker"] = 0xC1
-    cells["value"] = numbers
+    cells["value"] = np.frombuffer(pack(f"{len(numbers)}d", *numbers))  # Quicker than numpy's conversion.
     return cells.tobytes()
 
 
