@@ -23,7 +23,7 @@ CACHE = Path(__file__).resolve().parents[2] / ".cache" / "neo4j"
 TOOLS = ("java", "mvn")
 START_SECONDS = 240
 
-# Group, artifact, version, and the rest of Maven's <dependency>. APOC's `core` jar holds all that it needs.
+# Group, artifact, version, and the rest of Maven's <dependency>. APOC's `core` jar needs only Guava.
 SERVER = ("org.neo4j", "neo4j", VERSION, "")
 APOC = (
     "org.neo4j.procedure",
@@ -32,6 +32,7 @@ APOC = (
     "<classifier>core</classifier>"
     "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>",
 )
+GUAVA = ("com.google.guava", "guava", "33.3.1-jre", "")
 
 # Bolt on loopback is the only listener, and nothing is reported to anyone.
 PRIVATE = {
@@ -125,7 +126,8 @@ class Neo4jPeer:
             (self.home / name).mkdir(parents=True, exist_ok=True)
         lines = [f"{name}={value}\n" for name, value in self._settings.items()]
         (self.home / "conf" / "neo4j.conf").write_text("".join(lines))
-        for jar in [*self._plugins, *(fetch(APOC).glob("*.jar") if self._apoc else ())]:
+        apoc = [jar for artifact in (APOC, GUAVA) if self._apoc for jar in fetch(artifact).glob("*.jar")]
+        for jar in [*self._plugins, *apoc]:
             shutil.copy(jar, self.home / "plugins")
         command = ["java", *self._java_options, "-cp", f"{fetch()}/*:{self.home}/plugins/*"]
         command += ["org.neo4j.server.CommunityEntryPoint"]
