@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -52,6 +53,8 @@ def _host_names(settings: Settings) -> set[x509.GeneralName]:
     for address in (settings.bolt, settings.http, settings.grpc):
         if address is not None:
             hosts.add(socket.gethostname() if address.host in ("0.0.0.0", "::") else address.host)
+    if advertised := urlsplit(f"//{settings.advertised_address or ''}").hostname:
+        hosts.add(advertised)
     return set(map(_general_name, hosts))
 
 
