@@ -1,1 +1,10 @@
-"""Result streams and the cursors that page through them."""
+"""Result streams and the cursors that page through them. Nothing here knows a protocol.
+
+A `Stream` is a prepared request, a revision, and windows of ordered ids. The `Registry` signs qids, admits
+streams and keeps them in the cursor file. A `Retrieval` carries out one call of `db.retrieve`.
+"""
+
+from .registry import Limits, Observer, Registry
+from .retrieval import Retrieval
+
+__all__ = ["Limits", "Observer", "Registry", "Retrieval"]

@@ -4,7 +4,8 @@ import numpy as np
 
 from .columns import kth_largest, run_starts
 
-# "id" and "score" (NaN for none), and where they apply "vector_rank" and "bm25_rank" (0) and "rerank_score" (NaN).
+# "id" and "score", and where they apply "rrf_score", "vector_rank", "bm25_rank" and "rerank_score". A member
+# that lacks a score has NaN there, and one that lacks a rank has 0.
 Members = dict[str, np.ndarray]
 
 

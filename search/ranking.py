@@ -32,7 +32,7 @@ class Ranking:
         # The graph may miss the best vector, so the first window's normaliser is kept for the whole stream.
         self.best_similarity = best_similarity
         self._hybrid = self._text is not None and self._vector is not None
-        self._rrf = self._hybrid and query.fusion == "rrf"
+        self._rrf = query.fusion == "rrf"
 
     @property
     def _every_vector_matches(self) -> bool:
@@ -46,7 +46,12 @@ class Ranking:
     def members(self) -> Members:
         text, vector = self._text, self._vector
         if vector is None:
-            return {"id": text.ids, "score": text.scores} if text else {"id": NO_ROWS, "score": np.empty(0)}
+            ids, scores = (text.ids, text.scores) if text else (NO_ROWS, np.empty(0))
+            return (
+                self._fused(ids, np.full(len(ids), np.nan), scores)
+                if self._rrf
+                else {"id": ids, "score": scores}
+            )
         if text and self._query.match != "any":
             return self._scored(text.ids)
         similar = vector.reaching(self._query.min_similarity)
@@ -99,10 +104,13 @@ class Ranking:
             similarity[similarity < query.min_similarity] = np.nan
             matched = ~(np.isnan(similarity) & np.isnan(bm25))
             ids, similarity, bm25 = ids[matched], similarity[matched], bm25[matched]
-        if not self._hybrid:
-            return {"id": ids, "score": similarity}
+        return self._fused(ids, similarity, bm25)
+
+    def _fused(self, ids: np.ndarray, similarity: np.ndarray, bm25: np.ndarray) -> Members:
         if self._rrf:
             return self._by_reciprocal_rank(ids, similarity, bm25)
+        if not self._hybrid:
+            return {"id": ids, "score": similarity}
         similarity, bm25 = np.fmax(similarity, 0), np.fmax(bm25, 0)  # No match adds nothing.
         if self.best_similarity is None:
             self.best_similarity = float(similarity.max(initial=0))
@@ -110,7 +118,12 @@ class Ranking:
 
     def _by_reciprocal_rank(self, ids: np.ndarray, similarity: np.ndarray, bm25: np.ndarray) -> Members:
         query = self._query
-        members = {"id": ids, "score": np.zeros(len(ids))}
+        fused = np.zeros(len(ids))
+        members = {
+            "id": ids,
+            "score": fused if self._hybrid else np.fmax(similarity, bm25),
+            "rrf_score": fused,
+        }
         for name, scores, weight in (
             ("vector_rank", similarity, query.vector_weight),
             ("bm25_rank", bm25, query.bm25_weight),
@@ -119,9 +132,5 @@ class Ranking:
             in_order, ranks = matched[first(scores[matched], ids[matched])], np.arange(1, len(matched) + 1)
             members[name] = np.zeros(len(ids), np.int64)
             members[name][in_order] = ranks
-            members["score"][in_order] += weight / (query.rrf_k + ranks)
-        return (
-            members
-            if query.min_rrf_score is None
-            else select(members, members["score"] >= query.min_rrf_score)
-        )
+            fused[in_order] += weight / (query.rrf_k + ranks)
+        return members if query.min_rrf_score is None else select(members, fused >= query.min_rrf_score)

@@ -191,9 +191,12 @@ class Transaction:
         counts.update({key[1:]: step for key, step in self._writes.counts.items() if key[0] == group})
         return sorted(name for name, count in counts.items() if name and count)
 
+    def any_node_has(self, key: str) -> bool:
+        """Of the whole snapshot, whatever the scope."""
+        return self.snapshot.count(PROPERTY_KEYS[Node.kind], key) > 0
+
     def has_tenants(self) -> bool:
-        """Whether any committed node has the tenant property."""
-        return self.snapshot.count(PROPERTY_KEYS[Node.kind], self.catalog.settings.tenant_property) > 0
+        return self.any_node_has(self.catalog.settings.tenant_property)
 
     # Writing
 

@@ -1,0 +1,173 @@
+"""The cursor file: streams and their windows, in an LMDB of their own that is never synced while it serves.
+
+    streams     stream id -> the accounts that it is charged to, and its binding
+                stream id, 0 -> the stream
+                stream id, 1, first slot -> a window
+    usage       account -> streams and bytes
+
+It outlives a process, which leaves its writes with the operating system, but not the machine. Stream ids begin
+with their expiry, so the expired are always at the front.
+"""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+from struct import Struct
+from time import monotonic, time
+from typing import Any, TypeVar
+
+import lmdb
+import msgpack
+
+from ..storage.tables import last_at_or_before
+from .errors import CapacityExceeded, StreamGone
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Admit = Callable[[int, int, int], None]  # Given an account's place in the list and its new usage; may refuse.
+
+_MAP_SIZE = 1 << 37
+_USAGE = Struct(">qq")
+_STREAM, _WINDOW = b"\0", b"\1"
+_ID_LENGTH = 23
+_SWEEP_STEP = 100  # Streams freed in one write transaction, which a START may have to wait for.
+_CLOCK_DRIFT = 10
+
+
+class CursorFile:
+    def __init__(self, directory: Path) -> None:
+        self._path = directory / "streams.v1"
+        self._running = directory / "running"  # Holds the machine's boot time, until a clean close.
+        booted = round(time() - monotonic())
+        if self._running.exists() and abs(int.from_bytes(self._running.read_bytes()) - booted) > _CLOCK_DRIFT:
+            self._start_afresh("the machine stopped while it was open")
+        try:
+            self._open()
+        except lmdb.Error as error:
+            self._start_afresh(str(error))
+            self._open()
+        with self._running.open("wb") as file:
+            file.write(booted.to_bytes(8))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _start_afresh(self, cause: str) -> None:
+        log.warning("The cursor file cannot be trusted (%s). Its cursors are lost; no data is.", cause)
+        self._path.unlink(missing_ok=True)
+
+    def _open(self) -> None:
+        self._env: Any = lmdb.open(
+            str(self._path), _MAP_SIZE, subdir=False, sync=False, max_dbs=2, max_readers=1024, mode=0o600
+        )
+        if self._path.stat().st_size < self._used_size():  # Reading past its end would kill the process.
+            self._env.close()
+            raise lmdb.CorruptedError("it is truncated")
+        self._env.reader_check()
+        self._streams, self._usage = self._env.open_db(b"streams"), self._env.open_db(b"usage")
+
+    def _used_size(self) -> int:
+        return (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
+
+    # Reading
+
+    def binding(self, id: bytes) -> bytes | None:
+        with self._env.begin(self._streams) as txn:
+            entry = txn.get(id)
+        return entry and msgpack.unpackb(entry)[1]
+
+    def stream(self, id: bytes) -> bytes:
+        with self._env.begin(self._streams) as txn:
+            data = txn.get(id + _STREAM)
+        if data is None:
+            raise StreamGone
+        return data
+
+    def window(self, id: bytes, slot: int, read: Callable[[memoryview], T]) -> T:
+        """What `read` makes of the last window that starts at or before a slot. The bytes are only lent."""
+        with self._env.begin(self._streams, buffers=True) as txn:
+            cursor = txn.cursor()
+            if (
+                not last_at_or_before(cursor, id + _WINDOW + slot.to_bytes(8))
+                or cursor.key()[:_ID_LENGTH] != id
+            ):
+                raise StreamGone
+            return read(cursor.value())
+
+    def usage(self, account: bytes) -> tuple[int, int]:
+        with self._env.begin(self._usage) as txn:
+            return self._usage_of(txn, account)
+
+    def _usage_of(self, txn: Any, account: bytes) -> tuple[int, int]:
+        return _USAGE.unpack(txn.get(account, bytes(_USAGE.size), self._usage))
+
+    # Writing
+
+    def add_stream(
+        self, id: bytes, accounts: Sequence[bytes], binding: bytes, stream: bytes, window: bytes, admit: Admit
+    ) -> None:
+        entry = msgpack.Packer(buf_size=512).pack([accounts, binding])
+        items = [(id, entry), (id + _STREAM, stream), (id + _WINDOW + bytes(8), window)]
+        with self._writing() as txn:
+            self._charge(txn, accounts, 1, len(entry) + len(stream) + len(window), admit)
+            txn.cursor().putmulti(items)
+
+    def add_window(self, id: bytes, start: int, window: bytes, admit: Admit) -> None:
+        """The first writer of a window wins."""
+        with self._writing() as txn:
+            entry = txn.get(id)
+            if entry is None:
+                raise StreamGone
+            if txn.put(id + _WINDOW + start.to_bytes(8), window, overwrite=False):
+                self._charge(txn, msgpack.unpackb(entry)[0], 0, len(window), admit)
+
+    def remove(self, ids: Sequence[bytes]) -> None:
+        for start in range(0, len(ids), _SWEEP_STEP):
+            with self._writing() as txn:
+                cursor = txn.cursor()
+                for id in ids[start : start + _SWEEP_STEP]:
+                    if cursor.set_key(id):
+                        accounts, size = msgpack.unpackb(cursor.value())[0], 0
+                        while cursor.key().startswith(id):
+                            size += len(cursor.value())
+                            cursor.delete()
+                        self._charge(txn, accounts, -1, -size, None)
+        if ids:
+            # LMDB does not write pages that it took and freed in one transaction, which would look like truncation.
+            with self._writing():
+                os.truncate(self._path, max(self._used_size(), self._path.stat().st_size))
+
+    def ids(self, before: bytes = b"\xff") -> list[bytes]:
+        """The streams whose ids sort before that."""
+        with self._env.begin(self._streams) as txn:
+            keys = takewhile(before.__gt__, txn.cursor().iternext(values=False))
+            return [key for key in keys if len(key) == _ID_LENGTH]
+
+    def _charge(
+        self, txn: Any, accounts: Sequence[bytes], streams: int, size: int, admit: Admit | None
+    ) -> None:
+        for place, account in enumerate(accounts):
+            held_streams, held_size = self._usage_of(txn, account)
+            usage = held_streams + streams, held_size + size
+            if admit:
+                admit(place, *usage)
+            if usage[0]:
+                txn.put(account, _USAGE.pack(*usage), db=self._usage)
+            else:
+                txn.delete(account, db=self._usage)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Any]:
+        try:
+            with self._env.begin(self._streams, write=True) as txn:
+                yield txn
+        except lmdb.Error as error:
+            raise CapacityExceeded(f"The cursor file cannot be written: {error}") from error
+
+    def close(self) -> None:
+        self._env.sync(True)
+        self._env.close()
+        self._running.unlink(missing_ok=True)

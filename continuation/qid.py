@@ -1,0 +1,105 @@
+"""Qids: signed positions in a stream.
+
+    format version | key id | expiry | random stream id | position | page size | HMAC-SHA256
+
+The signature also covers the caller's *binding* (owner, tenant and subject), which is not in the qid. So
+another caller's qid fails exactly as a forged one does, even after its stream has gone.
+"""
+
+import binascii
+import hmac
+import json
+import os
+import secrets
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from pathlib import Path
+from struct import Struct
+from threading import Lock
+from time import time
+from typing import NamedTuple
+
+from .errors import InvalidQid
+
+_VERSION = 1
+_PAYLOAD = Struct(">BI23sQI")
+_LENGTH = (_PAYLOAD.size + 32) * 4 // 3
+
+
+class Position(NamedTuple):
+    stream: bytes  # Its expiry in milliseconds, then random bytes: streams sort by when they expire.
+    offset: int
+    page_size: int
+
+
+def new_stream_id(expires: float) -> bytes:
+    return int(expires * 1000).to_bytes(8) + secrets.token_bytes(15)
+
+
+def expiry(stream: bytes) -> int:
+    """In milliseconds since the epoch."""
+    return int.from_bytes(stream[:8])
+
+
+def parse(qid: str) -> tuple[int, Position]:
+    """The key id and position that a qid claims."""
+    try:
+        data = urlsafe_b64decode(qid) if len(qid) == _LENGTH and qid.isascii() else b""
+    except binascii.Error:
+        data = b""
+    if len(data) < _PAYLOAD.size:
+        raise InvalidQid
+    _, key_id, *position = _PAYLOAD.unpack_from(data)
+    return key_id, Position(*position)
+
+
+class _Key(NamedTuple):
+    secret: bytes
+    made: float
+    needed_until: float | None = None  # Set once it no longer signs: by then all its qids have expired.
+
+
+class Signer:
+    def __init__(self, path: Path, longest_life: float) -> None:
+        self._path = path
+        self._longest_life = longest_life
+        self._rotating = Lock()
+        saved = json.loads(path.read_bytes()) if path.exists() else {}
+        self._keys = {int(id): _Key(bytes.fromhex(secret), *rest) for id, (secret, *rest) in saved.items()}
+        self._current = max(self._keys, default=0)
+        if not self._keys:
+            self.rotate()
+
+    @property
+    def age(self) -> float:
+        return time() - self._keys[self._current].made
+
+    def sign(self, position: Position, binding: bytes) -> str:
+        return self._signed(self._current, position, binding)
+
+    def verifies(self, qid: str, key_id: int, position: Position, binding: bytes) -> bool:
+        """Comparing whole qids leaves no second spelling of one, and no other version."""
+        return key_id in self._keys and hmac.compare_digest(qid, self._signed(key_id, position, binding))
+
+    def _signed(self, key_id: int, position: Position, binding: bytes) -> str:
+        payload = _PAYLOAD.pack(_VERSION, key_id, *position)
+        return urlsafe_b64encode(
+            payload + hmac.digest(self._keys[key_id].secret, payload + binding, "sha256")
+        ).decode()
+
+    def rotate(self) -> None:
+        with self._rotating:
+            now = time()
+            keys = {
+                id: key._replace(needed_until=key.needed_until or now + self._longest_life)
+                for id, key in self._keys.items()
+                if key.needed_until is None or key.needed_until > now
+            }
+            keys[self._current + 1] = _Key(secrets.token_bytes(32), now)
+            draft = self._path.with_suffix(".new")
+            with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                json.dump({id: (key.secret.hex(), *key[1:]) for id, key in keys.items()}, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._path)
+            self._keys = keys
+            self._current += 1
