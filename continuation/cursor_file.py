@@ -5,8 +5,8 @@
                 stream id, 1, first slot -> a window
     usage       account -> streams and bytes
 
-It outlives a process, which leaves its writes with the operating system, but not the machine. Stream ids begin
-with their expiry, so the expired are always at the front.
+It outlives a process, which leaves its writes with the operating system, but not the machine. Stream ids
+begin with their expiry, so the expired are always at the front.
 """
 
 import logging
@@ -136,7 +136,7 @@ class CursorFile:
                             cursor.delete()
                         self._charge(txn, accounts, -1, -size, None)
         if ids:
-            # LMDB does not write pages that it took and freed in one transaction, which would look like truncation.
+            # LMDB never writes pages that it took and freed at once, which would look like truncation.
             with self._writing():
                 os.truncate(self._path, max(self._used_size(), self._path.stat().st_size))
 

@@ -8,7 +8,8 @@ class InvalidQid(ArgumentError):
 
     def __init__(self) -> None:
         super().__init__(
-            "`qid` is not valid here. Pass it unchanged, with the user, database, tenant and subject of its START."
+            "`qid` is not valid here. "
+            "Pass it unchanged, with the user, database, tenant and subject of its START."
         )
 
 

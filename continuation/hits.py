@@ -1,6 +1,7 @@
 """From slots to hits: each is read at the stream's snapshot, and shown only if the caller may read it now."""
 
 from hashlib import sha256
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Presenter:
         self._then = then
         self._now = now
         self.withheld = 0
-        # START admitted every member. A node that is unchanged needs another look only if the rules have changed.
+        # START admitted every member. An unchanged node needs another look only if the rules have changed.
         self._same_rules = now.scope is None or (
             now.scope.roles.issuperset(stream.roles) and now.catalog.settings == then.catalog.settings
         )
@@ -36,7 +37,7 @@ class Presenter:
     def hits(self, members: Members, groups: list[int] | None) -> list[Hit]:
         if groups is None:
             return self._surviving(members)
-        shown = (self._group(select(members, slice(*edges))) for edges in zip(groups, groups[1:]))
+        shown = (self._group(select(members, slice(*edges))) for edges in pairwise(groups))
         return [hit for hit in shown if hit]
 
     def _group(self, members: Members) -> Hit | None:

@@ -141,7 +141,7 @@ class Registry:
     def slices(
         self, position: Position, compute: Callable[[int, int], Window], control: Control
     ) -> list[Slice]:
-        """A page's slots. Windows that it reaches into are computed first, on a schedule that ignores its size."""
+        """A page's slots. Windows that it needs are computed first, on a schedule that ignores its size."""
         id, start, size = position
         end, found = start + size, []
         while True:

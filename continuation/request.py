@@ -1,4 +1,4 @@
-"""A START or one-shot request: its options with their defaults, checked against each other and the catalog."""
+"""A START or one-shot request: its options and their defaults, checked as a whole."""
 
 from dataclasses import dataclass
 from typing import Any

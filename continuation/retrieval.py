@@ -142,7 +142,8 @@ class Retrieval:
             raise ArgumentError("`all_tenants` and `tenant` contradict each other.")
         if then.scope is None and not request.all_tenants and then.has_tenants():
             raise ArgumentError(
-                "This database has tenants, so a search needs a scope: give `tenant`, or say `all_tenants: true`."
+                "This database has tenants, so a search needs a scope: "
+                "give `tenant`, or say `all_tenants: true`."
             )
 
     def _parameters(self, request: Request, then: Transaction) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def _check_together(old: Settings, new: Settings, transaction: Transaction, mode
         raise refuse("embedder", f"one that the operator has set up ({offered})")
     if old.embedder is not None and transaction.any_node_has(EMBEDDING):
         raise ArgumentError(
-            f"The stored vectors were made by '{old.embedder}', and no other model's queries would fit them. "
+            f"The stored vectors were made by '{old.embedder}', and no other model's queries fit them. "
             f"To change the embedder, first set `embed_from` to null and REMOVE n.{EMBEDDING} from every node."
         )
 

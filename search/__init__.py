@@ -1,7 +1,7 @@
 """Text and vector search over stored node versions.
 
-Indexes (`text`, `vectors`, `attributes`) are `derived` from storage, and `Search` keeps a database's. A `Query`
-is answered by narrowing to its `Eligibility`, scoring in `ranking`, and ordering in the `Collector`.
+Indexes (`text`, `vectors`, `attributes`) are `derived` from storage, and `Search` keeps a database's. A
+`Query` is answered by narrowing to its `Eligibility`, scoring in `ranking`, and ordering in the `Collector`.
 """
 
 from .collector import Collector, Preparation, Window

@@ -1,8 +1,8 @@
 """The ordered collector: the one stage that orders members, groups them and cuts the result.
 
 A query defines one sequence of *slots*, each a node or a group of nodes. `Collector.window` gives any stretch
-of it. The sequence is a function of the snapshot, the scope and the `Preparation`, so windows that are computed
-at different times, or by different processes, fit together.
+of it. The sequence is a function of the snapshot, the scope and the `Preparation`, so windows that are
+computed at different times, or by different processes, fit together.
 """
 
 from dataclasses import dataclass, field
@@ -119,7 +119,7 @@ class Collector:
         return min(filter(None, (self._query.max_candidate_limit, self._query.ranked_limit)), default=None)
 
     def _ranked(self, depth: int | None) -> tuple[Members, int, bool]:
-        """The ranked members in order, to that depth at least; their number; whether a budget left some out."""
+        """The ranked members in order, to that depth at least; their number; whether a budget cut them."""
         preparation = self._preparation
         if depth is None:
             members = self._ranking.members()
@@ -174,7 +174,7 @@ class Collector:
         return select(members, order), np.append(run_starts(leaders), count)
 
     def _after_nominated(self, members: Members) -> Members:
-        """The exact order, behind as many places as the approximate first window took, and less its members."""
+        """The exact order less the approximate first window's members, behind the places that they took."""
         nominated = self._preparation.nominated
         if nominated is None:
             return members

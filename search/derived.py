@@ -1,4 +1,4 @@
-"""What every search index shares: it follows the commit log, and can always be made again from stored versions."""
+"""What every search index shares: it follows the commit log, and can be made again from stored versions."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

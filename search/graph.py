@@ -1,4 +1,4 @@
-"""An HNSW graph over the first vectors of a space. It only nominates candidates; scores come from elsewhere."""
+"""An HNSW graph over the first vectors of a space. It only nominates candidates, and never scores them."""
 
 from pathlib import Path
 from threading import Lock

@@ -1,4 +1,4 @@
-"""A database's search indexes: each is built on first use, then kept current and checkpointed in the background."""
+"""A database's search indexes: built on first use, then kept current and saved in the background."""
 
 import logging
 import shutil
@@ -182,7 +182,7 @@ class Search:
             self._tending.release()
 
     def _renewed(self, index: DerivedIndex[Any], control: Control) -> DerivedIndex[Any]:
-        """Once most rows died before the oldest revision, build the index afresh beside the one in service."""
+        """Once most rows died before the oldest revision, build afresh beside the index in service."""
         rows = index.rows
         enough = max(_WORTH_SAVING, len(rows) // 2)
         if len(rows) - rows.live < enough or (rows["died"] <= self.store.oldest).sum() < enough:

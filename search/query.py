@@ -43,7 +43,7 @@ class Query:
 
 
 class Eligibility:
-    """The nodes that a query may return at all: its scope, labels, filters and predicate, before any ranking."""
+    """The nodes that a query may return at all: by scope, labels, filters and predicate."""
 
     def __init__(
         self,

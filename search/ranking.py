@@ -1,7 +1,7 @@
 """Scoring: the text and vector branches, and their fusion.
 
-There is one way to score a node, and three ways to choose which nodes to score: all that match, all that could
-be among the best so many, and those that the HNSW graph and BM25 nominate. Only the last can miss one.
+There is one way to score a node, and three ways to choose which nodes to score: all that match, all that
+could be among the best so many, and those that the HNSW graph and BM25 nominate. Only the last can miss one.
 """
 
 import numpy as np

@@ -209,7 +209,7 @@ class View:
         return not self._tests(labels)
 
     def permitted(self, rows: np.ndarray, labels: list[str] | None = None) -> np.ndarray:
-        """For rows of the population: whether the scope's roles allow each, and it has one of these labels."""
+        """Which of these rows of the population the scope's roles allow, and have one of these labels."""
         mask = np.ones(len(rows), bool)
         for name, test in self._tests(labels):
             mask &= self._codes[name].passing(self._columns[name][rows], test)

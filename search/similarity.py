@@ -1,4 +1,4 @@
-"""The vector branch of a search: the eligible vectors of the query's dimension, and ways to shortlist them."""
+"""The vector branch of a search: the eligible vectors, and ways to shortlist them."""
 
 from functools import cached_property
 

@@ -2,8 +2,8 @@
 
 A vector's place here is its *slot*. Each is kept as float32, and for cosine also as int8, which scans several
 times faster. Rounding to int8 moves a dot product by no more than a bound that we know, so a scan can rule
-vectors out for certain, and only the rest need scoring. A score is always computed by the same kernel from one
-vector and one query: it never depends on which vectors were scored beside it.
+vectors out for certain, and only the rest need scoring. A score is always computed by the same kernel from
+one vector and one query: it never depends on which vectors were scored beside it.
 """
 
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ class Space:
     def __init__(self, dimension: int, euclidean: bool, saved: dict[str, Any] | None = None) -> None:
         self.dimension = dimension
         self.euclidean = euclidean
-        empty = {name: np.empty(0, dtype) for name, dtype in _ARRAYS.items()}
+        empty: dict[str, np.ndarray] = {name: np.empty(0, dtype) for name, dtype in _ARRAYS.items()}
         empty["codes"] = np.empty((0, dimension), np.int8)
         self._columns = {name: Column(saved[name] if saved else array) for name, array in empty.items()}
         self._mapped = saved["vectors"] if saved else np.empty((0, dimension), np.float32)

@@ -175,7 +175,7 @@ class TextView(View):
         return iter(self._index.terms.by_code[1:])
 
     def frequencies(self, terms: Sequence[str], boosts: Boosts = None) -> tuple[np.ndarray, ...]:
-        """For each term and row of the population that holds it: its position in `terms`, the row, how often."""
+        """For each term and live row that holds it: the term's position in `terms`, the row, how often."""
         absent = len(self._index.terms) + (1 << 30)
         return self._frequencies([self._index.terms.get(term, absent) for term in terms], boosts)
 

@@ -1,7 +1,7 @@
 """The vector index.
 
-The built-in one has no declared dimension, and one tenant's vectors must not decide what another may store. So
-an index holds a space for each dimension that it meets, and a query searches the space of its own.
+The built-in one has no declared dimension, and one tenant's vectors must not decide what another may store.
+So an index holds a space for each dimension that it meets, and a query searches the space of its own.
 """
 
 from collections import defaultdict

@@ -1,7 +1,8 @@
 """Revisioned graph storage on LMDB.
 
 `Store` is one database. `Snapshot` reads it as of a revision; `Transaction` lays a private write set over a
-snapshot, and turns it into a `ChangeSet`, which `commit` validates and applies. `tables` describes the format.
+snapshot, and turns it into a `ChangeSet`, which `commit` validates and applies. `tables` describes the
+format.
 """
 
 from .catalog import Catalog, Constraint, Index, Settings

@@ -13,9 +13,8 @@ def check_existence(rule: Constraint, entity: Entity) -> None:
     if any(entity.get(key) is None for key in rule.properties):
         noun = "property" if len(rule.properties) == 1 else "properties"
         names = ", ".join(f"`{key}`" for key in rule.properties)
-        raise ConstraintViolation(
-            f"{rule.entity.title()}({entity.id}) with {_label(rule.entity, rule.label)} must have the {noun} {names}"
-        )
+        subject = f"{rule.entity.title()}({entity.id}) with {_label(rule.entity, rule.label)}"
+        raise ConstraintViolation(f"{subject} must have the {noun} {names}")
 
 
 def duplicate(index: Index, entity: Entity, holder: int) -> ConstraintViolation:

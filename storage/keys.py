@@ -76,7 +76,7 @@ def index_id(entry: bytes) -> int | None:
 
 
 def between(index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Range:
-    """Entries whose value after the `equal` ones lies within these inclusive bounds, one of which may be None."""
+    """Entries whose value after the `equal` ones lies within inclusive bounds; one may be None."""
     prefix, room = index_prefix(index, equal), _ROOM // len(index.properties)
     type_tag = _ordered(upper if lower is None else lower, room)[:1]
     low = type_tag if lower is None else _ordered(lower, room)

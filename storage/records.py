@@ -1,5 +1,5 @@
 # Stored versions compute what their base classes hold in slots.
-# pyright: reportIncompatibleVariableOverride=false
+# pyright: reportIncompatibleVariableOverride=false, reportIncompatibleMethodOverride=false
 """Records: how one version of a node or relationship is kept, and the objects that read one lazily.
 
     revision (8 bytes)                  a tombstone ends here
@@ -23,6 +23,7 @@ from ..values.errors import CypherTypeError
 from ..values.graph import Entity, Node, Relationship
 from ..values.spatial import Point
 from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
+from ..values.types import TYPE_NAMES
 from ..values.vector import Vector
 
 if TYPE_CHECKING:
@@ -51,9 +52,7 @@ def storable(value: Any) -> Any:
     if type(None) in kinds:
         raise CypherTypeError("Collections containing null values can not be stored in properties.")
     if not kinds <= _LISTABLE:
-        found = ", ".join(
-            sorted({"dict": "Map", "list": "List"}.get(k.__name__, k.__name__) for k in kinds - _LISTABLE)
-        )
+        found = ", ".join(sorted(TYPE_NAMES[kind] for kind in kinds - _LISTABLE))
         raise CypherTypeError(
             f"Property values can only be of primitive types or arrays thereof. Encountered: {found}."
         )
@@ -218,6 +217,9 @@ class _SlimNode(StoredNode):
 
     __slots__ = ("revision", "wire")
 
+    revision: int
+    wire: bytes | None
+
     def __init__(
         self, snapshot: "Snapshot", id: int, record: bytes, revision: int, wire: bytes | None
     ) -> None:
@@ -235,7 +237,7 @@ class _SlimNode(StoredNode):
 
 
 def nodes_without(snapshot: "Snapshot", ids: list[int], records: list[bytes], key: str) -> list[Node]:
-    """These versions less one property. If that is their embedding, as on a page of hits, nothing is decoded."""
+    """These versions less one property. If that is their embedding, as with hits, nothing is decoded."""
     only_key = pack([key])
     packed_key, header, nodes = only_key[1:], _HEADER.unpack_from, []
     for id, record in zip(ids, records):

@@ -77,7 +77,7 @@ class Store:
     def begin(
         self, scope: Scope | None = None, control: Control | None = None, revision: int | None = None
     ) -> Transaction:
-        """A transaction at the latest revision, or an earlier one. It holds nothing: to roll back, drop it."""
+        """A transaction at the latest or an earlier revision. It holds nothing: to roll back, drop it."""
         tables, catalog = self._tables, self._catalog
         with tables.env.begin() as txn:
             latest, version = tables.head(txn)

@@ -78,7 +78,7 @@ class Transaction:
         return None if written.deleted else written
 
     def endpoint(self, id: int) -> Node:
-        """An end of a relationship that this transaction sees. Nothing is read until something is asked of it."""
+        """An end of a relationship that this transaction sees. It is read when something is asked of it."""
         return self.written_nodes.get(id) or StoredNode(self.snapshot, id)
 
     def latest(self, entity: E) -> E:
