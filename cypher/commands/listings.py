@@ -52,13 +52,13 @@ _FUNCTION = f"""name category description [signature] [isBuiltIn] [argumentDescr
     [aggregating] {_ROUTINE}"""
 _SETTING = """name value isDynamic defaultValue description [startupValue] [isExplicitlySet] [validValues]
     [isDeprecated]"""
-_TRANSACTION = """database transactionId currentQueryId [outerTransactionId] connectionId clientAddress username
-    [metaData] currentQuery [parameters] [planner] [runtime] [indexes] startTime [currentQueryStartTime]
-    [protocol] [requestUri] status [currentQueryStatus] [statusDetails] [resourceInformation] [activeLockCount]
-    [currentQueryActiveLockCount] elapsedTime [cpuTime] [waitTime] [idleTime] [currentQueryElapsedTime]
-    [currentQueryCpuTime] [currentQueryWaitTime] [currentQueryIdleTime] [currentQueryAllocatedBytes]
-    [allocatedDirectBytes] [estimatedUsedHeapMemory] [pageHits] [pageFaults] [currentQueryPageHits]
-    [currentQueryPageFaults] [initializationStackTrace]"""
+_TRANSACTION = """database transactionId currentQueryId [outerTransactionId] connectionId clientAddress
+    username [metaData] currentQuery [parameters] [planner] [runtime] [indexes] startTime
+    [currentQueryStartTime] [protocol] [requestUri] status [currentQueryStatus] [statusDetails]
+    [resourceInformation] [activeLockCount] [currentQueryActiveLockCount] elapsedTime [cpuTime] [waitTime]
+    [idleTime] [currentQueryElapsedTime] [currentQueryCpuTime] [currentQueryWaitTime] [currentQueryIdleTime]
+    [currentQueryAllocatedBytes] [allocatedDirectBytes] [estimatedUsedHeapMemory] [pageHits] [pageFaults]
+    [currentQueryPageHits] [currentQueryPageFaults] [initializationStackTrace]"""
 _PRIVILEGE = "access action resource graph segment role immutable"
 
 LISTINGS = dict(

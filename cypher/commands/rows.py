@@ -1,7 +1,7 @@
 """The rows of each listing.
 
-Those of the catalog hold definitions and no figure that depends on data, so they are the same under any scope.
-The server supplies the rest, and decides which of them the caller may see.
+Those of the catalog hold definitions and no figure that depends on data, so they are the same under any
+scope. The server supplies the rest, and decides which of them the caller may see.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

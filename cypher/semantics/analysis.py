@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...values.errors import Unsupported
 from ..functions import Function
@@ -27,10 +28,19 @@ class Analysis:
     text: str
 
 
-def analyse(text: str, procedures: Mapping[str, Procedure], functions: Mapping[str, Function]) -> Analysis:
-    """Parse and check a statement. Both tables are keyed by lower-case name."""
+def analyse(
+    text: str,
+    procedures: Mapping[str, Procedure],
+    functions: Mapping[str, Function],
+    parameters: Mapping[str, Any] | None = None,
+) -> Analysis:
+    """Parse and check a statement. Both tables are keyed by lower-case name.
+
+    With `parameters`, their types are checked too, as Neo4j does before it runs anything. That is for
+    explaining a type error after the fact: the result holds only for these types, so it makes no plan.
+    """
     statement = parse(text)
-    environment = Environment(text, procedures, functions)
+    environment = Environment(text, procedures, functions, parameters or {})
     scope = Scope(environment)
     with locating(text):
         if isinstance(statement.body, tree.Query):

@@ -4,17 +4,22 @@ from dataclasses import replace
 from typing import Any
 
 from ...values.errors import ProcedureNotFound
-from ..procedure import REQUIRED, Field, Procedure
+from ..procedure import REQUIRED, Procedure
 from ..syntax import tree
 from ..syntax.notifications import DEPRECATED_FUNCTION
 from ..syntax.source import Fault
 from ..syntax.tree import Expression
 from . import types
-from .expressions import Typed, check, checker, condition, existence, optional_condition
+from .expressions import Typed, check, checker, condition, existence, optional_condition, own_nodes
 from .scope import Environment, Scope
-from .types import Type, common, declared, list_of, require
+from .types import Type, declared, either, list_of, require
 
 _OF_LOAD_CSV = {"file": types.STRING, "linenumber": types.INTEGER}
+# Where what Neo4j checks before running is not what the signature says.
+_CHECKED_AS = {
+    "tostring": types.SCALAR,
+    "tointeger": types.BOOLEAN | types.NUMBER | types.STRING | types.LIST,
+}
 
 
 def is_aggregate(node: tree.Node, environment: Environment) -> bool:
@@ -25,9 +30,7 @@ def is_aggregate(node: tree.Node, environment: Environment) -> bool:
 
 
 def has_aggregate(expression: Expression, environment: Environment) -> bool:
-    """Those in a subquery are the subquery's own."""
-    own = tree.walk(expression, lambda node: not isinstance(node, tree.Subquery))
-    return any(is_aggregate(node, environment) for node in own)
+    return any(is_aggregate(node, environment) for node in own_nodes(expression))
 
 
 @checker
@@ -66,7 +69,10 @@ def check_aggregate(call: Any, rows: Scope) -> tuple[tree.Aggregate, Type]:
     """`rows` is the scope before grouping."""
     if isinstance(call, tree.Aggregate):
         return call, types.INTEGER
-    if any(isinstance(node, tree.FunctionCall) and node.name == "rand" for node in tree.walk(call)):
+    if any(
+        isinstance(node, tree.FunctionCall) and node.name in ("rand", "randomuuid")
+        for node in tree.walk(call)
+    ):
         raise Fault("Can't use non-deterministic (random) functions inside of aggregate functions.", call)
     inner = rows.inner()
     inner.aggregate = "Can't use aggregate functions inside of aggregate functions."
@@ -84,21 +90,36 @@ def _apply(call: tree.FunctionCall | tree.Aggregate, scope: Scope) -> tuple[tupl
         raise Fault(
             f"{'Insufficient' if few else 'Too many'} parameters for function '{function.name}'", call
         )
-    last = len(signature.arguments) - 1
+    expected = [
+        _CHECKED_AS.get(call.name) or declared(field.type, accepting=True) for field in signature.arguments
+    ]
     typed = [
-        _argument(argument, signature.arguments[min(index, last)], scope)
+        _argument(argument, expected[min(index, len(expected) - 1)], scope)
         for index, argument in enumerate(call.arguments)
     ]
+    _check_literals(call)
     result = _result_type(call.name, [actual for _, actual in typed]) or declared(signature.returns)
     return tuple(argument for argument, _ in typed), result
 
 
-def _argument(argument: Expression, field: Field, scope: Scope) -> Typed:
-    if field.type == "BOOLEAN":
-        return condition(argument, scope), types.BOOLEAN
+def _argument(argument: Expression, expected: Type, scope: Scope) -> Typed:
+    if expected == types.BOOLEAN:
+        return condition(argument, scope), expected
     checked, actual = check(argument, scope)
-    require(actual, declared(field.type, accepting=True), argument)
+    require(actual, expected, argument)
     return checked, actual
+
+
+def _check_literals(call: tree.FunctionCall | tree.Aggregate) -> None:
+    match call.name, call.arguments:
+        case "percentilecont" | "percentiledisc", (_, tree.Literal(value) as percentile):
+            if not (isinstance(value, int | float) and 0 <= value <= 1):
+                raise Fault(
+                    "Invalid input: a percentile must be a number in the range 0.0 to 1.0", percentile
+                )
+        case "point", (tree.MapLiteral(keys) as components,):
+            if not ({"x", "y"} <= set(keys) or {"latitude", "longitude"} <= set(keys)):
+                raise Fault("A point needs the keys x and y, or latitude and longitude", components)
 
 
 def _result_type(name: str, arguments: list[Type]) -> Type | None:
@@ -112,10 +133,10 @@ def _result_type(name: str, arguments: list[Type]) -> Type | None:
             return list_of(arguments[0].element)
         case "min" | "max":
             return arguments[0]
-        case "reverse" | "abs" | "sum" if arguments[0].kind:
+        case "reverse" | "abs" if arguments[0].kind:
             return arguments[0]
         case "coalesce":
-            return common(arguments)
+            return either(arguments)
     return None
 
 
@@ -138,7 +159,10 @@ def procedure_call(call: tree.ProcedureCall, scope: Scope, standalone: bool) -> 
             f"at least {required} (total: {len(procedure.arguments)}) for {procedure.name}.",
             call,
         )
-    arguments = [_argument(argument, field, scope)[0] for argument, field in zip(given, procedure.arguments)]
+    arguments = [
+        _argument(argument, declared(field.type, accepting=True), scope)[0]
+        for argument, field in zip(given, procedure.arguments)
+    ]
     arguments += (_literal(field.default) for field in procedure.arguments[len(given) :])
     if standalone and call.where:
         raise Fault("Cannot use standalone call with WHERE (instead use: `CALL ... WITH * WHERE ...`)", call)

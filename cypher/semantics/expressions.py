@@ -1,6 +1,6 @@
 """Checks an expression, and gives its normal form and its type."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import singledispatch
 from typing import Any
@@ -9,9 +9,9 @@ from ..syntax import tree
 from ..syntax.source import Fault
 from ..syntax.tree import Expression
 from . import types
-from .operators import INTEGERS, binary_type
+from .operators import binary_type
 from .scope import Scope
-from .types import ANY, BOOLEAN, INTEGER, KEYED, LIST, STRING, Type, common, list_of, require
+from .types import ANY, BOOLEAN, INTEGER, KEYED, LIST, STRING, Type, common, either, list_of, require
 
 Typed = tuple[Expression, Type]
 
@@ -73,13 +73,29 @@ def check_labels(labels: tree.Labels, scope: Scope) -> tree.Labels:
         return replace(labels, expression=expect(labels.expression, STRING | list_of(STRING), scope))
     if isinstance(labels, tree.Label):
         check_token(labels.name, labels)
-    elif isinstance(labels, tree.AllLabels) and labels.colons and not is_plain(labels):
-        raise Fault(
-            "Mixing label expression symbols ('|', '&', '!', and '%') with colon (':') between labels is not "
-            "allowed. Please only use one set of symbols.",
-            labels,
-        )
     return tree.map_children(labels, lambda operand: check_labels(operand, scope))
+
+
+def check_one_notation(root: tree.Node) -> None:
+    """`:A:B` may not stand beside the operators that came later, whose precedence it would blur."""
+    labels = [node for node in own_nodes(root) if isinstance(node, tree.Labels)]
+    colons = [node for node in labels if isinstance(node, tree.AllLabels) and node.colons]
+    if not colons:
+        return
+    old_types = {id(node.types) for node in tree.walk(root) if isinstance(node, tree.RelationshipPattern)}
+    for node in labels:
+        is_old = node.colons if isinstance(node, tree.AllLabels) else is_plain(node)
+        if not is_old and not (isinstance(node, tree.AnyLabel) and id(node) in old_types):
+            raise Fault(
+                "Mixing label expression symbols ('|', '&', '!', and '%') with colon (':') between labels is "
+                "not allowed. Write `:A&B` for `:A:B`.",
+                colons[0],
+            )
+
+
+def own_nodes(root: tree.Node) -> Iterator[tree.Node]:
+    """All below `root` but what is inside a subquery."""
+    return tree.walk(root, lambda node: not isinstance(node, tree.Subquery | tree.Query))
 
 
 def is_plain(labels: tree.Labels) -> bool:
@@ -104,7 +120,7 @@ def _over_list(scope: Scope, variables: dict[str, Type]) -> Scope:
 
 @checker
 def _literal(literal: tree.Literal, scope: Scope) -> Typed:
-    if type(literal.value) is int and literal.value not in INTEGERS:
+    if type(literal.value) is int and not -(2**63) <= literal.value < 2**63:
         raise Fault("integer is too large", literal)
     return literal, _LITERALS[type(literal.value)]
 
@@ -112,7 +128,7 @@ def _literal(literal: tree.Literal, scope: Scope) -> Typed:
 @checker
 def _parameter(parameter: tree.Parameter, scope: Scope) -> Typed:
     scope.environment.parameters.add(parameter.name)
-    return parameter, ANY
+    return parameter, types.of_parameter(scope.environment.values.get(parameter.name))
 
 
 @checker
@@ -141,6 +157,7 @@ def _map_projection(projection: tree.MapProjection, scope: Scope) -> Typed:
 @checker
 def _property(access: tree.Property, scope: Scope) -> Typed:
     subject, actual = check(access.subject, scope)
+    check_token(access.key, access)
     require(actual, _HAS_PROPERTIES, access.subject)
     return replace(access, subject=subject), types.STORABLE if actual.names <= types.ENTITY.names else ANY
 
@@ -149,15 +166,14 @@ def _property(access: tree.Property, scope: Scope) -> Typed:
 def _subscript(access: tree.Subscript, scope: Scope) -> Typed:
     subject, container = check(access.subject, scope)
     index, key = check(access.index, scope)
-    if container.kind == "LIST":
-        require(key, INTEGER, access.index)
-    elif container.names <= KEYED.names:
-        require(key, STRING, access.index)
-    elif key.kind == "INTEGER":
-        require(container, LIST, access.subject)
-    elif key.kind == "STRING":
-        require(container, KEYED, access.subject)
-    return replace(access, subject=subject, index=index), container.element if container.kind else ANY
+    require(container, LIST | _HAS_PROPERTIES, access.subject)
+    if container != ANY:
+        keys = (
+            key for holder, key in ((LIST, INTEGER), (_HAS_PROPERTIES, STRING)) if container.may_be(holder)
+        )
+        require(key, either(keys), access.index)
+    is_element = container.kind == "LIST" or key.kind == "INTEGER"
+    return replace(access, subject=subject, index=index), container.element if is_element else ANY
 
 
 @checker
@@ -184,9 +200,8 @@ def _not(operation: tree.Not, scope: Scope) -> Typed:
 @checker
 def _unary(operation: tree.Unary, scope: Scope) -> Typed:
     operand, actual = check(operation.operand, scope)
-    signed = types.NUMBER | types.DURATION
-    require(actual, signed, operation.operand)
-    return replace(operation, operand=operand), Type(actual.names & signed.names)
+    require(actual, types.NUMBER, operation.operand)
+    return replace(operation, operand=operand), actual if actual.kind else types.NUMBER
 
 
 @checker
@@ -213,7 +228,7 @@ def _case(case: tree.Case, scope: Scope) -> Typed:
     outcomes = [check(each, scope) for each in (*case.results, case.default) if each is not None]
     results = tuple(result for result, _ in outcomes[: len(conditions)])
     checked = tree.Case(conditions, results, case.default and outcomes[-1][0], span=case.span)
-    return checked, common(actual for _, actual in outcomes)
+    return checked, either(actual for _, actual in outcomes)
 
 
 @checker
@@ -257,6 +272,7 @@ def _reduce(fold: tree.Reduce, scope: Scope) -> Typed:
     source, element = iterated(fold.source, scope)
     if fold.accumulator == fold.variable:
         raise Fault(f"Variable `{fold.variable}` already declared", fold)
-    step, stepped = check(fold.step, _over_list(scope, {fold.accumulator: start, fold.variable: element}))
-    require(stepped, start | types.NUMBER if start.may_be(types.FLOAT) else start, fold.step)
-    return replace(fold, initial=initial, source=source, step=step), common((start, stepped))
+    step, stepped = check(fold.step, _over_list(scope, {fold.accumulator: ANY, fold.variable: element}))
+    if fold.accumulator[0] != " ":  # Else it stands for a run of operators, whose type may change on the way.
+        require(stepped, start | types.NUMBER if start.may_be(types.NUMBER) else start, fold.step)
+    return replace(fold, initial=initial, source=source, step=step), start | stepped

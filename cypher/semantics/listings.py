@@ -1,4 +1,4 @@
-"""Rewrites SHOW and TERMINATE as calls of procedures, so that YIELD, WHERE and RETURN are ordinary clauses."""
+"""Rewrites SHOW and TERMINATE as procedure calls, so that YIELD, WHERE and RETURN are ordinary clauses."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ def lower_listings(query: tree.Query) -> tree.Query:
     """Leaves alone a query that has none, or has one in the wrong place."""
     clauses = query.parts[0].clauses
     use = clauses[:1] if isinstance(clauses[0], tree.Use) else ()
-    ending = clauses[-1:] if isinstance(clauses[-1], tree.Return) else ()
+    ending = [clause for clause in clauses[-1:] if isinstance(clause, tree.Return)]
     shows = [clause for clause in clauses if isinstance(clause, Show)]
     if not shows or len(query.parts) > 1 or len(clauses) != len(use) + len(shows) + len(ending):
         return query
@@ -24,7 +24,10 @@ def lower_listings(query: tree.Query) -> tree.Query:
     columns: list[str] = []
     for show in shows:
         lowered += _lower(show, columns)
-    return tree.query_of(*use, *lowered, *(ending or (tree.Return(_items(columns)),)))
+    last = ending[0] if ending else tree.Return((), star=True)
+    if last.star:  # Here it keeps the order of the columns.
+        last = replace(last, items=(*_items(columns), *last.items), star=False)
+    return tree.query_of(*use, *lowered, last)
 
 
 def _items(names: list[str]) -> tuple[Item, ...]:

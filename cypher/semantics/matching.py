@@ -64,8 +64,8 @@ def _flatten(path: PathPattern, conditions: list[Expression | None]) -> PathPatt
         isinstance(each, Group) and each.repetition and not each.repetition.minimum for each in path.elements
     ):
         raise Fault(
-            "A top-level path pattern in a `MATCH` clause must be written such that it always evaluates to at "
-            "least one node pattern.",
+            "A top-level path pattern in a `MATCH` clause must be written such that it always evaluates to "
+            "at least one node pattern.",
             path,
         )
     return replace(path, elements=tuple(elements), where=_all_of(own))
@@ -212,6 +212,9 @@ def _check_shortest(path: PathPattern, scope: Scope) -> None:
 
 
 def _check_path(path: PathPattern, scope: Scope) -> PathPattern:
+    for inner in path.elements:
+        if isinstance(inner, Group) and path.variable in mentioned(inner):
+            raise Fault(f"The path `{path.variable}` cannot be used within its own brackets.", inner)
     elements = tuple(_check_element(element, scope) for element in path.elements)
     return replace(path, elements=elements, where=optional_condition(path.where, scope))
 

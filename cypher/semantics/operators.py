@@ -1,10 +1,6 @@
 """The types that operators take and give."""
 
-import operator
-from functools import reduce
-
 from ..syntax import tree
-from ..syntax.source import Fault
 from .types import (
     ANY,
     BOOLEAN,
@@ -17,12 +13,11 @@ from .types import (
     STRING,
     Type,
     common,
+    either,
     list_of,
     named,
     require,
 )
-
-INTEGERS = range(-(2**63), 2**63)
 
 _INSTANTS = [named(name) for name in sorted(INSTANT.names)]
 _ARITHMETIC = [(INTEGER, INTEGER, INTEGER), (FLOAT, NUMBER, FLOAT), (NUMBER, FLOAT, FLOAT)]
@@ -48,7 +43,6 @@ _SIGNATURES: dict[str, list[tuple[Type, Type, Type]]] = {
     "=~": [(STRING, STRING, BOOLEAN)],
     "IN": [(ANY, LIST, BOOLEAN)],
 }
-_OVERFLOWING = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 def binary_type(operation: tree.Binary, left: Type, right: Type) -> Type:
@@ -58,18 +52,8 @@ def binary_type(operation: tree.Binary, left: Type, right: Type) -> Type:
     for side, (operand, actual) in enumerate(((operation.left, left), (operation.right, right))):
         fitting = [signature for signature in signatures if actual.may_be(signature[side])]
         if not fitting:
-            require(actual, reduce(operator.or_, (signature[side] for signature in signatures)), operand)
+            require(actual, either(signature[side] for signature in signatures), operand)
         signatures = fitting
-    _check_overflow(operation)
     if left.kind == right.kind == "LIST":
         return BOOLEAN if operation.operator == "IN" else list_of(common((left.element, right.element)))
-    return reduce(operator.or_, (result for _, _, result in signatures))
-
-
-def _check_overflow(operation: tree.Binary) -> None:
-    match operation:
-        case tree.Binary(symbol, tree.Literal(int(left)), tree.Literal(int(right))) if symbol in _OVERFLOWING:
-            if _OVERFLOWING[symbol](left, right) not in INTEGERS:
-                raise Fault(
-                    f"result of {left} {symbol} {right} cannot be represented as an integer", operation
-                )
+    return either(result for _, _, result in signatures)

@@ -13,6 +13,7 @@ expressions that they came from. Whatever then fails to resolve is an error in t
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 from ..syntax import tree
 from ..syntax.source import Fault
@@ -53,7 +54,7 @@ def constant_count(count: Expression, what: str, least: int, scope: Scope) -> Ex
                 f"It is not allowed to refer to variables in {what}, so that it can be calculated once.", at
             )
 
-    if any(isinstance(node, tree.PathPattern) for node in tree.walk(count)):
+    if any(isinstance(node, tree.PathPattern | tree.Subquery) for node in tree.walk(count)):
         raise Fault(f"It is not allowed to use patterns in the expression for {what}.", count)
     if isinstance(count, tree.Literal) and not (type(count.value) is int and count.value >= least):
         raise Fault(
@@ -70,6 +71,8 @@ def _named_items(clause: Projection, rows: Scope, needs_aliases: bool) -> tuple[
         if not item.aliased:
             if isinstance(item.expression, Variable):
                 item = replace(item, name=item.expression.name)
+            elif isinstance(item.expression, tree.MapProjection):
+                item = replace(item, name=cast(Variable, item.expression.subject).name)
             elif needs_aliases:
                 place = "WITH" if isinstance(clause, tree.With) else "CALL { RETURN ... }"
                 raise Fault(f"Expression in {place} must be aliased (use AS)", item)
@@ -87,7 +90,7 @@ def _named_items(clause: Projection, rows: Scope, needs_aliases: bool) -> tuple[
     if not clause.star:
         return tuple(items.values())
     names = sorted(name for name in rows.variables if name[:1] != " ")
-    if isinstance(clause, tree.Return) and not names and not (rows.outer and rows.outer.names()):
+    if isinstance(clause, tree.Return) and not names:
         raise Fault("RETURN * is not allowed when there are no variables in scope", clause)
     carried = (Item(Variable(name, span=clause.span), name) for name in names if name not in items)
     return (*carried, *items.values())
@@ -130,8 +133,12 @@ class _Grouping:
 
     def split(self, clause: Projection, aggregating: list[bool]) -> tuple[list[tree.Clause], Scope]:
         environment = self._rows.environment
+        # A key keeps its name if patterns in the second half can see it: they cannot use a stand-in.
+        redefined = {item.name for item in clause.items if item.expression != Variable(item.name)}
+        kept = {item.name for item in clause.items} - redefined
+        kept.update(*(mentioned(item) for item, aggregates in zip(clause.items, aggregating) if aggregates))
         keys = {
-            item.name: self._key(item.expression)
+            item.name: self._key(item.expression, kept)
             for item, aggregates in zip(clause.items, aggregating)
             if not aggregates
         }
@@ -142,8 +149,7 @@ class _Grouping:
         columns = _columns(clause, typed)
 
         # What an alias has given a new meaning can no longer be recognised as a projected expression.
-        redefined = {item.name for item in clause.items if item.expression != Variable(item.name)}
-        projected = {item.expression: item.name for item in clause.items} | self._names
+        projected = {item.expression: self._names.get(item.expression, item.name) for item in clause.items}
         stand_ins = {key: name for key, name in projected.items() if redefined.isdisjoint(mentioned(key))}
 
         def scope_for(expression: Expression) -> Scope:
@@ -160,14 +166,14 @@ class _Grouping:
 
     def _grouped(self, complaint: str) -> Scope:
         def refuse(name: str, at: tree.Node) -> None:
-            if name in self._rows.variables:
+            # In ORDER BY and WHERE, a pattern may take a name that is gone for a new variable.
+            if name in self._rows.variables and (isinstance(at, Variable) or complaint is _IMPLICIT_KEY):
                 raise Fault(complaint.format(name), at)
 
         return Scope(self._rows.environment, self._rows.outer, self._variables, gone=refuse)
 
-    def _key(self, expression: Expression) -> tuple[Variable, Type]:
-        # A variable keeps its name, because patterns in the second half can refer to it in no other way.
-        name = expression.name if isinstance(expression, Variable) else None
+    def _key(self, expression: Expression, kept: set[str]) -> tuple[Variable, Type]:
+        name = expression.name if isinstance(expression, Variable) and expression.name in kept else None
         return self._hold(expression, check(expression, self._rows), name, "key")
 
     def _aggregate(self, call: Expression) -> tuple[Variable, Type]:

@@ -10,10 +10,10 @@ from ..syntax.source import Fault
 from ..syntax.tree import Clause, SingleQuery, Variable
 from . import types
 from .calls import procedure_call
-from .expressions import check, expect
+from .expressions import check, check_one_notation, expect
 from .matching import match
 from .projections import constant_count, project
-from .scope import Scope, mentioned
+from .scope import Scope
 from .types import Type, common, list_of
 from .updates import UPDATES, update
 
@@ -76,6 +76,7 @@ def _check_part(part: SingleQuery, outer: Scope, place: Place, alone: bool) -> t
         return _standalone_call(clauses[0], scope)
     checked: list[Clause] = []
     for clause in clauses:
+        check_one_notation(clause)
         if isinstance(clause, tree.Projection):
             needs_aliases = isinstance(clause, tree.With) or place.endswith("CALL")
             replacements, scope = project(clause, scope, needs_aliases)
@@ -104,16 +105,20 @@ def _check_order(clauses: list[Clause]) -> None:
             raise Fault(f"{_name(before)} can only be used at the end of the query.", before)
         if isinstance(before, UPDATES) and not isinstance(after, (*UPDATES, tree.Projection, tree.Finish)):
             raise Fault(f"WITH is required between {_name(before)} and {_name(after)}", after)
-    for index, clause in enumerate(clauses):
-        if isinstance(clause, tree.CallSubquery) and clause.batching:
-            if any(writes(earlier) and not _batched_calls(earlier) for earlier in clauses[:index]):
-                raise Fault("CALL { ... } IN TRANSACTIONS after a write clause is not supported", clause)
+    has_written = False
+    for clause in clauses:
+        if not (isinstance(clause, tree.CallSubquery) and clause.batching):
+            has_written = has_written or writes(clause)
+        elif has_written:
+            raise Fault("CALL { ... } IN TRANSACTIONS after a write clause is not supported", clause)
 
 
 def _check_ending(last: Clause) -> None:
     match last:
         case tree.Return() | tree.Finish() | tree.ProcedureCall(yields=()):
             return
+        case tree.CallSubquery(batching=tree.Batching(status=str())):
+            pass
         case tree.CallSubquery(query) if not isinstance(query.parts[0].clauses[-1], tree.Return):
             return
     if not isinstance(last, UPDATES):
@@ -130,7 +135,7 @@ def _check_clause(clause: Clause, scope: Scope) -> Clause:
             return match(clause, scope)
         case tree.Unwind(source, variable):
             source, actual = check(source, scope)
-            scope.declare(variable, actual.element if actual.kind == "LIST" else types.ANY, clause)
+            scope.declare(variable, actual.unwound, clause)
             return replace(clause, source=source)
         case tree.LoadCsv(source, variable, headers):
             source = expect(source, types.STRING, scope)
@@ -151,21 +156,18 @@ def _imports_of_with(first: Clause, outer: Scope) -> Columns:
     """What the first clause of an unscoped subquery brings in. A WITH that uses no variable is ordinary."""
     if not isinstance(first, tree.With):
         return {}
-    used = (name for item in first.items for name in mentioned(item) if outer.has(name))
-    names = outer.names() if first.star else list(used)
-    if (names or first.star) and (
-        first != tree.With(first.items, star=first.star)
-        or any(
-            not isinstance(item.expression, Variable) or (item.aliased and item.name != item.expression.name)
-            for item in first.items
-        )
+    named = [item.expression.name for item in first.items if isinstance(item.expression, Variable)]
+    if not named and not first.star:
+        return {}
+    if first != tree.With(first.items, star=first.star) or any(
+        item.aliased and item.expression != Variable(item.name) for item in first.items
     ):
         raise Fault(
             "Importing WITH should consist only of simple references to outside variables. Aliases, "
             "expressions, DISTINCT, ORDER BY, SKIP, LIMIT and WHERE are not allowed.",
             first,
         )
-    return {name: outer.use(name, first)[1] for name in names}
+    return {name: outer.use(name, first)[1] for name in (outer.names() if first.star else named)}
 
 
 def _call_subquery(call: tree.CallSubquery, scope: Scope) -> Clause:

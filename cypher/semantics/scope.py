@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Any
 
 from ..functions import Function
 from ..procedure import Procedure
 from ..syntax import tree
-from ..syntax.notifications import Notification, Topic
+from ..syntax.notifications import MOST_NOTIFICATIONS, Notification, Topic
 from ..syntax.source import Fault
 from .types import Type
 
@@ -19,6 +20,7 @@ class Environment:
     text: str
     procedures: Mapping[str, Procedure]
     functions: Mapping[str, Function]
+    values: Mapping[str, Any] = field(default_factory=dict)  # Of the parameters, if they are known.
     parameters: set[str] = field(default_factory=set)
     notifications: dict[tuple[Topic, str], Notification] = field(default_factory=dict)
     databases: set[str] = field(default_factory=set)  # Named by USE.
@@ -31,7 +33,7 @@ class Environment:
         return self.text[node.span.start : node.span.end]
 
     def notify(self, topic: Topic, detail: str, at: tree.Node) -> None:
-        if (topic, detail) not in self.notifications:
+        if (topic, detail) not in self.notifications and len(self.notifications) < MOST_NOTIFICATIONS:
             self.notifications[topic, detail] = topic.about(detail, self.text, at)
 
 

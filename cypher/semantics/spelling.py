@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..syntax import tree
-from ..syntax.notifications import UNKNOWN_KEY, UNKNOWN_LABEL, UNKNOWN_TYPE, Notification, Topic
+from ..syntax.notifications import (
+    MOST_NOTIFICATIONS,
+    UNKNOWN_KEY,
+    UNKNOWN_LABEL,
+    UNKNOWN_TYPE,
+    Notification,
+    Topic,
+)
 from .analysis import Analysis
 from .queries import writes
 
@@ -29,7 +36,7 @@ def unrecognized(analysis: Analysis, transaction: "Transaction") -> tuple[Notifi
         if relevant := [(name, at) for about, name, at in uses if about is topic]:
             known = set(in_use())
             for name, at in relevant:
-                if name not in known and (topic, name) not in found:
+                if name not in known and (topic, name) not in found and len(found) < MOST_NOTIFICATIONS:
                     found[topic, name] = topic.about(name, analysis.text, at)
     return tuple(found.values())
 

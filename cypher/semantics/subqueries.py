@@ -9,26 +9,29 @@ from .calls import has_aggregate
 from .expressions import Typed, checker
 from .queries import check_query, writes
 from .scope import Scope
-from .types import BOOLEAN, INTEGER, PATH, list_of
+from .types import BOOLEAN, INTEGER, LIST, PATH, list_of
 
 
 @checker
 def _subquery(subquery: tree.Subquery, scope: Scope) -> Typed:
     if writes(subquery.query):
         raise Fault(f"A {subquery.kind.title()} Expression cannot contain any updates", subquery)
+    if any(isinstance(part.clauses[-1], tree.Finish) for part in subquery.query.parts):
+        raise Fault(f"A {subquery.kind.title()} Expression cannot end with FINISH.", subquery)
     query, columns = check_query(subquery.query, scope, "EXPRESSION")
     checked = replace(subquery, query=query)
     if subquery.kind != "COLLECT":
         return checked, BOOLEAN if subquery.kind == "EXISTS" else INTEGER
     if len(columns) != 1 or any(getattr(part.clauses[-1], "star", False) for part in subquery.query.parts):
         raise Fault("A Collect Expression must end with a single return column.", subquery)
-    return checked, list_of(*columns.values())
+    return checked, LIST
 
 
 def _collecting(path: PathPattern, where: Expression | None, result: Expression, scope: Scope) -> Typed:
     column = tree.Item(result, scope.environment.fresh_name("element"))
     query = tree.query_of(tree.Match((path,), where, span=path.span), tree.Return((column,)))
-    return _subquery(tree.Subquery("COLLECT", query, span=path.span), scope)
+    query, columns = check_query(query, scope, "EXPRESSION")
+    return tree.Subquery("COLLECT", query, span=path.span), list_of(columns[column.name])
 
 
 @checker
@@ -46,8 +49,8 @@ def _pattern(expression: tree.PatternExpression, scope: Scope) -> Typed:
     if not path.shortest:
         raise Fault(
             "A pattern expression should only be used in order to test the existence of a pattern. It should "
-            "therefore only be used in contexts that evaluate to a boolean, e.g. inside the function exists() "
-            "or in a WHERE-clause. For a count use COUNT {}, and for a list a pattern comprehension.",
+            "therefore only be used in contexts that evaluate to a boolean, e.g. inside the function "
+            "exists() or in a WHERE-clause. For a count use COUNT {}, and for a list a pattern comprehension.",
             expression,
         )
     for end in (path.elements[0], path.elements[-1]):

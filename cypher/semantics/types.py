@@ -6,9 +6,11 @@ as it does and no more: a list of mixed values, or one that holds a null, is a l
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
+from operator import or_
+from typing import Any
 
-from ...values.types import CypherType, parse_type
+from ...values.types import CypherType, parse_type, type_name
 from ..syntax.source import Fault
 from ..syntax.tree import Node
 
@@ -46,6 +48,12 @@ class Type:
     @property
     def element(self) -> "Type":
         return self.items or ANY
+
+    @property
+    def unwound(self) -> "Type":
+        """The elements, where a value that is no list counts as a list of itself."""
+        single = Type(self.names - LIST.names)
+        return single | self.element if "LIST" in self.names else single
 
     @property
     def kind(self) -> str | None:
@@ -95,12 +103,20 @@ INSTANT = named("DATE", "ZONED TIME", "LOCAL TIME", "LOCAL DATETIME", "ZONED DAT
 NUMBER = INTEGER | FLOAT
 ENTITY = NODE | RELATIONSHIP
 KEYED = MAP | ENTITY
-_SCALAR = BOOLEAN | NUMBER | STRING | POINT | DURATION | INSTANT
-STORABLE = _SCALAR | named("VECTOR") | list_of(_SCALAR)
+SCALAR = BOOLEAN | NUMBER | STRING | POINT | DURATION | INSTANT
+STORABLE = SCALAR | named("VECTOR") | list_of(SCALAR)
+
+
+def either(types: Iterable[Type]) -> Type:
+    return reduce(or_, types)
+
+
+def of_parameter(value: Any) -> Type:
+    return ANY if value is None or type(value) is float else named(type_name(value))
 
 
 def common(types: Iterable[Type]) -> Type:
-    """The type of a value that comes from any of several places."""
+    """The narrowest family that holds them all, which is how a list's elements are typed."""
     distinct = set(types)
     if len(distinct) == 1:
         return distinct.pop()
@@ -118,8 +134,8 @@ def declared(text: str, accepting: bool = False) -> Type:
         names = full.outer_names - {"NULL"}
         if accepting and "FLOAT" in names:
             names |= NUMBER.names
-        if "MAP" in names:
-            names |= KEYED.names if accepting else names
+        if accepting and "MAP" in names:
+            names |= KEYED.names
         if "LIST" in full.names or len(full.lists) != 1:
             return Type(names)
         return Type(names, list_of(convert(next(iter(full.lists)))).items)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..syntax import tree
 from ..syntax.source import Fault
 from ..syntax.tree import NodePattern, PathPattern, RelationshipPattern, SetItem
-from .expressions import check, check_labels, check_token, expect, is_plain, iterated
+from .expressions import check, check_labels, check_token, expect, is_plain
 from .matching import Element, bind, check_contents
 from .scope import Scope
 from .types import ENTITY, KEYED, NODE, PATH, RELATIONSHIP, STRING, require
@@ -18,6 +18,8 @@ def update(clause: tree.Clause, scope: Scope) -> tree.Clause:
         case tree.Create(patterns):
             return replace(clause, patterns=tuple(_path(path, "CREATE", scope) for path in patterns))
         case tree.Merge(pattern, on_create, on_match):
+            if any(isinstance(node, tree.Subquery) for node in tree.walk(pattern)):
+                raise Fault("Subquery expressions are not allowed in a MERGE clause.", pattern)
             pattern = _path(pattern, "MERGE", scope)
             return tree.Merge(pattern, _items(on_create, scope), _items(on_match, scope), span=clause.span)
         case tree.Set(items):
@@ -27,8 +29,8 @@ def update(clause: tree.Clause, scope: Scope) -> tree.Clause:
                 raise Fault("DELETE doesn't support removing labels from a node. Try REMOVE.", clause)
             return replace(clause, targets=tuple(expect(each, ENTITY | PATH, scope) for each in targets))
         case tree.Foreach(variable, source, clauses):
-            source, element = iterated(source, scope)
-            inner = scope.inner({variable: element})
+            source, actual = check(source, scope)
+            inner = scope.inner({variable: actual.unwound})
             return replace(clause, source=source, clauses=tuple(update(each, inner) for each in clauses))
     raise Fault("Invalid use of a clause that does not write inside FOREACH", clause)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from . import tree
 from .source import position
 
+MOST_NOTIFICATIONS = 20  # From one pass over a statement.
+
 
 @dataclass(frozen=True, slots=True)
 class Notification:

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from ...values.errors import CypherSyntaxError
-from . import tables
+from . import tables, tree
 from .automaton import Automaton, UnexpectedToken
 from .building import builder_named
 from .refusals import explain_failure
@@ -13,6 +13,9 @@ from .tokens import tokenize
 from .tree import MAX_DEPTH, Expression, Node, Statement, children
 
 MAX_LENGTH = 2_000_000
+
+# Semantic analysis writes each of these out in up to five levels.
+_EXPANDING = (tree.PatternComprehension, tree.PatternExpression, tree.SimpleCase)
 
 
 def parse(text: str) -> Statement:
@@ -49,12 +52,12 @@ def _parse(text: str, start: str) -> Any:
 def _check_nesting(root: Node, token_count: int) -> None:
     # `a < b < c` holds `b` twice, so nesting that can double a tree at each level. Hence a limit on size too.
     allowance = 100 + 8 * token_count
-    level = [root]
-    for _ in range(MAX_DEPTH):
-        level = [child for parent in level for child in children(parent)]
-        allowance -= len(level)
-        if not level:
-            return
-        if allowance < 0:
-            raise Fault("Chained comparisons are nested too deeply", level[0])
-    raise Fault(f"The query is nested too deeply: the limit is {MAX_DEPTH} levels", level[0])
+    pending = [(root, 1)]
+    while pending:
+        current, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise Fault(f"The query is nested too deeply: the limit is {MAX_DEPTH} levels", current)
+        if (allowance := allowance - 1) < 0:
+            raise Fault("Chained comparisons are nested too deeply", current)
+        depth += 5 if isinstance(current, _EXPANDING) else 1
+        pending += [(child, depth) for child in children(current)]

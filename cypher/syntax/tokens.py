@@ -31,7 +31,7 @@ _TOKEN = regex.compile(
       | \Z )""",
     regex.VERBOSE | regex.DOTALL,
 )
-_INTEGER = re.compile(r"0|[1-9](_?[0-9])*|0[xX](_?[0-9a-fA-F])+|0o(_?[0-7])+")
+_INTEGER = re.compile(r"0|[1-9](_?[0-9])*|0x(_?[0-9a-fA-F])+|0o(_?[0-7])+")
 _ESCAPE = re.compile(r"\\(u.{0,4}|.)", re.DOTALL)
 _ESCAPES = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", "'": "'", '"': '"', "\\": "\\"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from .. import tree
@@ -33,6 +35,7 @@ _TYPE_SPELLINGS = {
     "ANY": ("ANY VALUE",),
 }
 _TYPES = {spelling: name for name, others in _TYPE_SPELLINGS.items() for spelling in (name, *others)}
+_LONG_RUN = 30
 _TRIMS = {None: "btrim", "BOTH": "btrim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 
 
@@ -61,9 +64,23 @@ def comparison(*parts: Any) -> Expression:
     return links[0] if len(links) == 1 else tree.And(links)
 
 
+def arithmetic(result: Expression, *rest: Any) -> Expression:
+    """From left to right. A long run of one operator becomes a fold, which keeps the tree shallow."""
+    for operator, steps in groupby(zip(rest[::2], rest[1::2]), key=itemgetter(0)):
+        operands = tuple(operand for _, operand in steps)
+        if len(operands) > _LONG_RUN:
+            step = tree.Binary(operator, tree.Variable(" left"), tree.Variable(" right"))
+            result = tree.Reduce(" left", result, " right", tree.ListLiteral(operands), step)
+        else:
+            for operand in operands:
+                result = binary(result, operator, operand)
+    return result
+
+
 def binary(left: Expression, operator: str, right: Expression) -> Expression:
-    span = tree.Span(left.span.start, right.span.end)
-    return tree.Binary("<>" if operator == "!=" else operator, left, right, span=span)
+    if operator == "!=":
+        raise Fault("Unknown operation '!=' (you probably meant to use '<>')", left.span.end)
+    return tree.Binary(operator, left, right, span=tree.Span(left.span.start, right.span.end))
 
 
 def unary(operator: str, operand: Expression) -> Expression:
@@ -196,7 +213,7 @@ def required_type(types: Union) -> Union:
             "Closed Dynamic Union Types can not be appended with `NOT NULL`, specify `NOT NULL` on all inner "
             "types instead."
         )
-    return (replace(types[0], nullable=False),)
+    return tuple(replace(only, nullable=False) for only in types)
 
 
 def list_type(elements: Union) -> Union:

@@ -111,7 +111,7 @@ class Unary(Expression):
 
 @node
 class Binary(Expression):
-    """`a < b < c` is held as `a < b AND b < c`, and `!=` as `<>`."""
+    """`a < b < c` is held as `a < b AND b < c`."""
 
     operator: str  # + - * / % ^ || = <> < <= > >= =~ IN CONTAINS, STARTS WITH, ENDS WITH
     left: Expression

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform
 T = TypeVar("T")
 N = TypeVar("N", bound="Node")
 
-MAX_DEPTH = 150  # No parsed tree is deeper, so a pass may recurse at a few frames a level.
+MAX_DEPTH = 150  # No tree is deeper, so a pass may recurse at a few frames a level.
 
 
 class Span(NamedTuple):
