@@ -46,7 +46,8 @@ def _java_method(number, declared):
         tests = [f"Objects.equals({name}, {text})" for (name, _), text in zip(declared.arguments, literals)]
         values = zip(declared.columns, literals[len(tests) :])
         assignments = "".join(f"row.{name} = {text}; " for (name, _), text in values)
-        body += f"if ({' && '.join(tests) or 'true'}) {{ var row = new Row{number}(); {assignments}rows.add(row); }}"
+        condition = " && ".join(tests) or "true"
+        body += f"if ({condition}) {{ var row = new Row{number}(); {assignments}rows.add(row); }}"
     return f"""public static class Row{number} {{ {fields}}}
         {annotation} public Stream<Row{number}> run{number}({arguments}) {{
             var rows = new ArrayList<Row{number}>(); {body} return rows.stream(); }}"""

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 
 from neo4j.exceptions import Neo4jError
-
 from tck.notation import canonical, parse
 
 CONTENTS = "MATCH (x) RETURN x UNION ALL MATCH ()-[x]->() RETURN x"

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from gherkin import Compiler, Parser
-
 from tck.notation import parse
 
 DECLARATION = re.compile(r"there exists a procedure test\.(.*?)\((.*?)\) :: \((.*?)\) ?:")

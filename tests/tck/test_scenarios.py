@@ -8,15 +8,15 @@ import os
 from functools import cache
 
 import pytest
+from tck import procedures
+from tck.departures import follow_neo4j
+from tck.runner import Runner
+from tck.scenarios import read_feature
 
 from support import needs
 from support.neo4j_peer import Neo4jPeer
 from support.server import InProcessServer
 from support.temporals import exact_temporals
-from tck import procedures
-from tck.departures import follow_neo4j
-from tck.runner import Runner
-from tck.scenarios import read_feature
 
 TCK = needs.shared("tck")
 FEATURES = sorted((TCK / "features").rglob("*.feature"))
