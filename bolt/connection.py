@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, cast
 
 from .backend import Backend, Client
 from .errors import ProtocolViolation
+from .handlers import Link
 from .handshake import REFUSAL, Handshake
 from .limits import Limits
-from .machine import Addresses, Machine, Turn
+from .machine import Machine, Turn
 
 if TYPE_CHECKING:
     from .web import Tunnel
@@ -115,15 +116,9 @@ class Connection(asyncio.Protocol):
             self._write(REFUSAL)
             return self._close()
         if handshake.version is not None:
-            addresses = Addresses(self._local_address, service.advertised_address)
-            self._machine = Machine(
-                service.backend,
-                self._client,
-                addresses,
-                service.limits,
-                handshake.version,
-                handshake.by_manifest,
-            )
+            addresses = self._local_address, service.advertised_address
+            link = Link(self._client, handshake.version, *addresses, handshake.by_manifest)
+            self._machine = Machine(service.backend, link, service.limits)
             self._machine.receive(handshake.unread)
             self._proceed()
 

@@ -60,6 +60,7 @@ class Listener:
         await asyncio.gather(*self._lives, return_exceptions=True)
 
     async def _accept(self, listening: socket.socket) -> None:
+        full = False
         while True:
             await _readable(listening)
             try:
@@ -70,7 +71,10 @@ class Listener:
                 logger.warning("Cannot accept a Bolt connection: %s", error)
                 await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
                 continue
-            if len(self._lives) >= self._service.limits.connections:
+            was_full, full = full, len(self._lives) >= self._service.limits.connections
+            if full:
+                if not was_full:
+                    logger.warning("Refusing Bolt connections: the limit of %d is reached.", len(self._lives))
                 sock.close()
                 continue
             task = asyncio.create_task(self._live(sock, Client(f"bolt-{next(self._numbers)}", *peer[:2])))

@@ -36,16 +36,16 @@ _SIZED = {
 class Unpacker:
     """Reads the messages of one connection."""
 
-    __slots__ = ("_allowance", "_limits", "dialect")
+    __slots__ = ("_allowance", "_dialect", "_limits")
 
-    def __init__(self, dialect: Dialect, limits: Limits) -> None:
-        self.dialect = dialect
+    def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._allowance = 0  # How many more items the message being read may hold.
+        self._dialect = Dialect()  # That of the message being read,
+        self._allowance = 0  # and how many more items it may hold.
 
-    def fields(self, message: bytes) -> list[Any]:
+    def fields(self, message: bytes, dialect: Dialect) -> list[Any]:
         """The fields of a message, whose two-byte header the caller has checked."""
-        self._allowance = self._limits.message_values
+        self._dialect, self._allowance = dialect, self._limits.message_values
         fields = []
         at = 2
         try:
@@ -114,7 +114,7 @@ class Unpacker:
         for _ in range(size):
             item, at = self._value(data, at, depth)
             items.append(item)
-        return items if kind == _LIST else hydrate(data[start - 1], items, self.dialect), at
+        return items if kind == _LIST else hydrate(data[start - 1], items, self._dialect), at
 
     def _refusal(self, truncated: bool) -> InvalidRequest:
         if truncated:

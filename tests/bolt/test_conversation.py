@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from pagebolt.bolt.backend import Client, Options
 from pagebolt.bolt.errors import ProtocolViolation
+from pagebolt.bolt.handlers import Link
 from pagebolt.bolt.handshake import VERSIONS, Handshake
 from pagebolt.bolt.limits import Limits
-from pagebolt.bolt.machine import Addresses, Machine, Turn
+from pagebolt.bolt.machine import Machine, Turn
 from pagebolt.bolt.states import State
 from support import wire
 from support.scripted_backend import AUTH, Backend
@@ -26,10 +27,8 @@ class Conversation:
 
     def __init__(self, version=(5, 8), *, login=True, advertised=None, hello=None, **limits):
         self.backend = Backend()
-        addresses = Addresses("local:1", advertised)
-        self.machine = Machine(
-            self.backend, Client("bolt-1", "peer", 2), addresses, Limits(**limits), version
-        )
+        link = Link(Client("bolt-1", "peer", 2), version, "local:1", advertised)
+        self.machine = Machine(self.backend, link, Limits(**limits))
         if login:
             self.greeting = self.ask(*wire.login(AUTH, version, **hello or {}))
             assert self.machine.state is State.READY
@@ -189,7 +188,7 @@ def test_options_reach_the_engine(talk):
         ([run("echo"), pull(0)], "`n`"),
         ([run("echo"), request("PULL", {})], "`n`"),
         ([begin(), pull(qid=4)], "qid 4"),
-        ([begin(), *[run("echo")] * 3], "at most 2 open results"),
+        ([begin(), *[run("echo")] * 3], "limited to 2 open results"),
         ([run("echo", {"x": "x" * 2000})], "limited to 1,000 bytes"),
         ([run("echo", {"x": wire.Structure(0x69, [0, 0, "Mars/Olympus"])})], "Unknown time zone"),
     ],
@@ -215,7 +214,7 @@ def test_reset_overtakes_what_was_queued_before_it(talk):
 def test_reset_ends_a_pull_that_is_under_way(talk):
     talk.machine.receive(run("count", {"to": 10**9}) + pull())
     assert talk.machine.advance(inline=False) is Turn.MORE
-    assert names(talk.ask(RESET)[-2:]) == "IGNORED SUCCESS"
+    assert names(talk.ask(RESET)[-2:]) == "FAILURE SUCCESS"
     assert talk.backend.log == ["rollback"]
 
 

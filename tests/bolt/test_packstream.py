@@ -25,7 +25,7 @@ pack = packer_for(BOLT_5).pack
 
 
 def unpack(data, dialect=BOLT_6, **limits):
-    [value] = Unpacker(dialect, Limits(**limits)).fields(b"\xb1\x00" + data)
+    [value] = Unpacker(Limits(**limits)).fields(b"\xb1\x00" + data, dialect)
     return value
 
 
