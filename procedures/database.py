@@ -53,14 +53,17 @@ def info(context: Context) -> list[Row]:
 
 @procedure("db.awaitIndex(indexName :: STRING, timeOutSeconds = 300 :: INTEGER)")
 def await_index(context: Context, name: str, timeout: int) -> None:
-    """Fails if there is no such index. An index answers queries from the commit that creates it."""
+    """Builds the search structures now rather than at the first query. Fails if there is no such index."""
     if name not in context.transaction.catalog.indexes:
         raise IndexNotFound(f"No such index '{name}'")
+    await_indexes(context, timeout)
 
 
 @procedure("db.awaitIndexes(timeOutSeconds = 300 :: INTEGER)")
 def await_indexes(context: Context, timeout: int) -> None:
-    """Returns at once: an index answers queries from the commit that creates it."""
+    """Builds the search structures now rather than at the first query."""
+    context.control.blocking()
+    context.host.search.await_indexes(context.control)
 
 
 @procedure("db.clearQueryCaches() :: (value :: STRING)", mode="DBMS", admin=True, on_system=True)

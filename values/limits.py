@@ -4,8 +4,8 @@ from .errors import CypherArithmeticError, MemoryLimitExceeded
 
 MIN_INTEGER = -(2**63)
 MAX_INTEGER = 2**63 - 1
-MAX_LIST_SIZE = 20_000_000
-MAX_STRING_SIZE = 256_000_000
+MAX_LIST_SIZE = 10_000_000
+MAX_STRING_SIZE = 100_000_000
 
 
 def checked_integer(number: int) -> int:

@@ -16,7 +16,6 @@ from .types import type_mismatch, type_name
 
 _NUMBERS = (int, float)
 _LISTS = (list, bytes)
-_JOINS_STRINGS = (str, int, float, bool)
 
 
 def _unsuited(verb: str, left: Any, right: Any) -> None:
@@ -39,8 +38,8 @@ def add(left: Any, right: Any) -> Any:
         return None
     if kind in _LISTS or other in _LISTS:
         return concatenate(left if kind in _LISTS else [left], right if other in _LISTS else [right])
-    if (kind is str and other in _JOINS_STRINGS) or (other is str and kind in _JOINS_STRINGS):
-        return concatenate(to_text(left), to_text(right))
+    if (kind is str or other is str) and None not in (texts := (to_text(left), to_text(right))):
+        return concatenate(*texts)
     if kind is Duration and other is Duration:
         return durations.total(left, right)
     if other is Duration and isinstance(left, Instant):
@@ -58,7 +57,9 @@ def concatenate(left: Any, right: Any) -> Any:
     if type(left) in _LISTS and type(right) in _LISTS:
         check_list_size(len(left) + len(right))
         return as_list(left) + as_list(right)
-    return _unsuited("concatenate", left, right)
+    if all(side is None or type(side) in (str, *_LISTS) for side in (left, right)):
+        return _unsuited("concatenate", left, right)
+    raise CypherTypeError(f"Cannot concatenate `{type_name(left)}` and `{type_name(right)}`")
 
 
 def subtract(left: Any, right: Any) -> Any:
@@ -91,11 +92,11 @@ def multiply(left: Any, right: Any) -> Any:
 
 def divide(left: Any, right: Any) -> Any:
     kind, other = type(left), type(right)
+    if other is int and not right:
+        raise CypherArithmeticError("/ by zero")
     if kind is int and other is int:
         if left >= 0 and right > 0:
             return left // right
-        if not right:
-            raise CypherArithmeticError("/ by zero")
         return checked_integer(durations.quotient(left, right))
     if kind in _NUMBERS and other in _NUMBERS:
         return left / right if right else left * math.copysign(math.inf, right)
@@ -126,14 +127,20 @@ def power(left: Any, right: Any) -> float | None:
     except (OverflowError, ValueError):
         if left < 0 and right % 1:
             return math.nan
-        return math.copysign(math.inf, left) if right % 2 == 1 else math.inf
+        return math.copysign(math.inf, left) if float(right) % 2 == 1 else math.inf
 
 
 def negate(value: Any) -> Any:
-    kind = type(value)
-    if kind is float:
-        return -value
-    return durations.times(value, -1) if kind is Duration else subtract(0, value)
+    return subtract(0, value)
+
+
+def as_integer(value: Any, where: str) -> int:
+    """A value where an integer is expected. A float is cut short and kept within 64 bits."""
+    if type(value) is int:
+        return value
+    if type(value) is not float:
+        raise type_mismatch("INTEGER", value, where)
+    return 0 if math.isnan(value) else int(max(MIN_INTEGER, min(value, MAX_INTEGER)))
 
 
 def truth(value: Any) -> bool | None:
@@ -220,7 +227,6 @@ def get_slice(items: Any, start: Any = 0, end: Any = MAX_INTEGER) -> list[Any] |
     """`items[start..end]`. Leave out a bound that the query leaves out: None is null."""
     if items is None or start is None or end is None:
         return None
-    for bound in (start, end):
-        if type(bound) is not int:
-            raise type_mismatch("INTEGER", bound, "a list slice")
+    if type(start) is not int or type(end) is not int:
+        start, end = as_integer(start, "a list slice"), as_integer(end, "a list slice")
     return (as_list(items) if type(items) in _LISTS else [items])[start:end]

@@ -16,6 +16,7 @@ from .temporal import NANOS_PER_SECOND, Duration
 from .types import TYPE_NAMES
 
 _NUMBERS = (int, float)
+_UNORDERED = ("DURATION", "POINT", "VECTOR")  # `<=` holds between equal ones; all else is null.
 
 
 def equals(left: Any, right: Any) -> bool | None:
@@ -70,7 +71,7 @@ def compare(left: Any, right: Any) -> float | None:
         if keys != other_keys:
             return -1 if (len(keys), keys) < (len(other_keys), other_keys) else 1
         return _compare_lists([left[key] for key in keys], [right[key] for key in keys])
-    if name in ("DURATION", "POINT", "VECTOR"):
+    if name in _UNORDERED:
         return 0 if left == right else None
     left, right = sort_key(left), sort_key(right)
     return (left > right) - (left < right)
@@ -88,7 +89,7 @@ def less(left: Any, right: Any) -> bool | None:
     if kind is type(right) and (kind is int or kind is float or kind is str):
         return left < right
     outcome = compare(left, right)
-    return None if outcome is None else outcome < 0
+    return None if outcome is None or TYPE_NAMES[kind] in _UNORDERED else outcome < 0
 
 
 def less_or_equal(left: Any, right: Any) -> bool | None:

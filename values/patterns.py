@@ -17,6 +17,7 @@ from .types import type_mismatch
 MAX_PATTERN_SIZE = 100_000  # Characters, with counted repeats written out, as the engine does.
 TIME_LIMIT = 5.0  # Seconds for one match.
 _INLINE_TIME_LIMIT = 0.005
+_INLINE_PATTERN_SIZE = 1000  # A longer one takes too long to compile on the event loop.
 
 T = TypeVar("T")
 
@@ -75,7 +76,7 @@ def _translate(pattern: str) -> str:
             class_depth += 1
         elif class_depth:
             class_depth -= token == "]"
-            token = "\\" + token if token in ("|", "~") else token  # Doubled, they would be set operators.
+            token = "\\" + token if token in "|~:" else token  # Not set operators or POSIX classes.
         elif token[0] == "(":
             if len(token) > 1:
                 on, _, off = token[2:-1].partition("-")
@@ -85,7 +86,11 @@ def _translate(pattern: str) -> str:
                 sizes.append(0)
         elif token == ")" and len(sizes) > 1:
             size = sizes.pop()
-        elif token[0] == "{" and len(token) > 1:
+        elif token == "{":
+            raise ValueError("illegal repetition")
+        elif not token.isascii() and "i" in flags and not flags & {"u", "U"}:
+            token = f"(?-i:{token})"
+        elif token[0] == "{":
             size = last_size * int(token[1:-1].partition(",")[0])
         elif token == "." and not flags & {"s", "d"}:
             token = f"[^{_LINE_ENDS}]"
@@ -107,7 +112,7 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
         raise SemanticError(f"Invalid Regex: {getattr(error, 'msg', error)}") from None
 
 
-def within_time_limit(search: Callable[..., T], control: Control, *arguments: Any) -> T:
+def _within_time_limit(search: Callable[..., T], control: Control, *arguments: Any) -> T:
     """Call a method of a compiled pattern. A slow match starts again, off the event loop."""
     try:
         return search(*arguments, timeout=_INLINE_TIME_LIMIT, concurrent=False)
@@ -126,4 +131,6 @@ def matches(text: Any, pattern: Any, control: Control) -> bool | None:
         return None
     if type(pattern) is not str:
         raise type_mismatch("STRING", pattern, "a regular expression")
-    return within_time_limit(compile_pattern(pattern).fullmatch, control, text) is not None
+    if len(pattern) > _INLINE_PATTERN_SIZE:
+        control.blocking()
+    return _within_time_limit(compile_pattern(pattern).fullmatch, control, text) is not None

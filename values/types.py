@@ -44,6 +44,7 @@ TYPE_NAMES = _TypeNames(
     }
 )
 _NAMES = tuple(dict.fromkeys(TYPE_NAMES.values()))  # In the order in which a union is spelled.
+_NUMBERS = frozenset({"INTEGER", "FLOAT"})
 _STORABLE = frozenset(_NAMES[_NAMES.index("BOOLEAN") : _NAMES.index("NODE")])
 
 
@@ -122,9 +123,12 @@ def value_type(value: Any) -> CypherType:
 _NAMED = {name: CypherType(frozenset({name, "NULL"})) for name in _NAMES} | {
     "ANY": ANY,
     "NOTHING": CypherType(),
-    "NUMBER": CypherType(frozenset({"INTEGER", "FLOAT", "NULL"})),
+    "NUMBER": CypherType(_NUMBERS | {"NULL"}),
     "PROPERTY VALUE": CypherType(
-        _STORABLE | {"NULL"}, frozenset(CypherType(frozenset({name})) for name in _STORABLE - {"VECTOR"})
+        _STORABLE | {"NULL"},
+        frozenset(
+            CypherType(_NUMBERS if name in _NUMBERS else frozenset({name})) for name in _STORABLE - {"VECTOR"}
+        ),
     ),
 }
 _TOKEN = re.compile(r"NOT NULL|[<>|]|(?:LOCAL |ZONED |PROPERTY )?\w+")

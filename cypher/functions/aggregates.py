@@ -5,7 +5,7 @@ from typing import Any
 
 from ...values.chrono import durations
 from ...values.errors import ArgumentError, CypherTypeError
-from ...values.limits import MAX_LIST_SIZE, check_list_size
+from ...values.limits import MAX_INTEGER, MAX_LIST_SIZE, MIN_INTEGER, check_list_size
 from ...values.operators import add
 from ...values.order import sort_key
 from ...values.temporal import Duration
@@ -23,11 +23,11 @@ def _number(value: Any, function: str) -> float:
     return value
 
 
-def _check_summand(value: Any, so_far: Any, function: str) -> None:
+def _check_summand(value: Any, so_far: Any) -> None:
     if type(value) is not Duration:
-        _number(value, function)
+        _number(value, "sum() or avg()")
     if so_far is not None and (type(value) is Duration) != (type(so_far) is Duration):
-        raise CypherTypeError(f"{function} cannot mix numbers and durations")
+        raise CypherTypeError("sum() and avg() cannot mix numbers and durations")
 
 
 @library.function("count(input :: ANY) :: INTEGER", aggregate=True)
@@ -68,28 +68,7 @@ class Collect:
 
 @library.function("sum(input :: INTEGER | FLOAT | DURATION) :: INTEGER | FLOAT | DURATION", aggregate=True)
 class Sum:
-    """The sum of numbers or of durations."""
-
-    __slots__ = ("total",)
-
-    def __init__(self) -> None:
-        self.total: Any = None
-
-    def add(self, value: Any) -> None:
-        if value is None:
-            return
-        total = self.total
-        if type(value) is not type(total):
-            _check_summand(value, total, "sum()")
-        self.total = value if total is None else add(total, value)
-
-    def result(self) -> Any:
-        return 0 if self.total is None else self.total
-
-
-@library.function("avg(input :: INTEGER | FLOAT | DURATION) :: INTEGER | FLOAT | DURATION", aggregate=True)
-class Average:
-    """The mean of numbers or of durations."""
+    """The sum of numbers or of durations. A sum too large for an integer is a float."""
 
     __slots__ = ("count", "total")
 
@@ -102,11 +81,22 @@ class Average:
             return
         total = self.total
         if type(value) is not type(total):
-            _check_summand(value, total, "avg()")
+            _check_summand(value, total)
         self.count += 1
         self.total = (
             value if total is None else add(total, value) if type(value) is Duration else total + value
         )
+
+    def result(self) -> Any:
+        total = self.total or 0
+        return float(total) if type(total) is int and not MIN_INTEGER <= total <= MAX_INTEGER else total
+
+
+@library.function("avg(input :: INTEGER | FLOAT | DURATION) :: INTEGER | FLOAT | DURATION", aggregate=True)
+class Average(Sum):
+    """The mean of numbers or of durations."""
+
+    __slots__ = ()
 
     def result(self) -> Any:
         if type(self.total) is Duration:
@@ -165,9 +155,9 @@ class SampleDeviation:
             self.mean += step / self.count
             self.squares += step * (value - self.mean)
 
-    def result(self) -> float:
+    def result(self) -> float | None:
         if self.count < 2:
-            return 0.0
+            return 0.0 if self.count else None
         return math.sqrt(self.squares / (self.count - self.lost_degrees)) if self.squares >= 0 else math.nan
 
 
@@ -195,11 +185,11 @@ class DiscretePercentile:
     def add(self, value: Any, share: Any) -> None:
         if value is None:
             return
-        if not self.numbers:
+        self.numbers.append(_number(value, "a percentile"))
+        if len(self.numbers) == 1:
             self.share = _number(share, "a percentile")
             if not 0 <= share <= 1:
                 raise ArgumentError(f"Invalid input '{share}': a percentile must be in the range 0.0 to 1.0")
-        self.numbers.append(_number(value, "a percentile"))
         check_list_size(len(self.numbers))
 
     def result(self) -> float | None:

@@ -1,6 +1,5 @@
 """`toInteger` and its kin. Text that does not parse gives null; a value of the wrong type is an error."""
 
-import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
@@ -9,6 +8,7 @@ from typing import Any
 
 from ...values.errors import CypherTypeError
 from ...values.limits import MAX_INTEGER, MIN_INTEGER
+from ...values.operators import as_integer
 from ...values.text import to_text
 from ...values.types import type_mismatch
 from .function import Library
@@ -43,7 +43,7 @@ def to_integer(value: Any) -> int | None:
             raise CypherTypeError(f"integer, {value[:100]}, is too large")
         return int(number)
     if kind is float:
-        return int(max(MIN_INTEGER, min(value, MAX_INTEGER))) if not math.isnan(value) else 0
+        return as_integer(value, "toInteger()")
     return int(value) if kind is int or kind is bool else None
 
 

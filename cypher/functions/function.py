@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from types import NoneType
+from typing import Any, Protocol, TypeVar
 
+from ...values.operators import as_integer
 from ...values.order import as_list
 from ...values.types import TYPE_NAMES, parse_type, type_mismatch
 from ..procedure import Field
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
-
-# Which null arguments make the result null without a call. Under "first", another null is a type error.
-Nulls = Literal["any", "first", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +46,7 @@ class Function:
     description: str
     signatures: tuple[Signature, ...]  # One for each number of arguments.
     call: Callable[..., Any]
-    propagates_null: bool = True  # A null first argument gives null.
+    propagates_null: bool = True  # Any null argument gives null.
     deterministic: bool = True  # Leaving aside the clock, which is read through the context.
     needs_context: bool = False  # It is called as `call(context, *arguments)`.
     aggregate: bool = False  # `call()` gives a new `Aggregator`.
@@ -74,7 +73,7 @@ class Library(list[Function]):
         *declarations: str,
         category: str | None = None,
         description: str | None = None,
-        nulls: Nulls = "any",
+        propagates_null: bool = True,
         deterministic: bool = True,
         needs_context: bool = False,
         aggregate: bool = False,
@@ -83,26 +82,19 @@ class Library(list[Function]):
         signatures = tuple(signature for text in declarations for signature in _parse_signatures(text))
 
         def register(implementation: Implementation) -> Implementation:
-            call = (
-                implementation
-                if aggregate
-                else _guard(name, signatures, implementation, nulls, needs_context)
+            function = Function(
+                name,
+                category or self.category,
+                description or (implementation.__doc__ or "").partition("\n")[0],
+                signatures,
+                implementation,
+                propagates_null and not aggregate,
+                deterministic,
+                needs_context,
+                aggregate,
             )
-            text = description or (implementation.__doc__ or "").partition("\n")[0]
-            propagates = nulls != "none" and not aggregate
-            self.append(
-                Function(
-                    name,
-                    category or self.category,
-                    text,
-                    signatures,
-                    call,
-                    propagates,
-                    deterministic,
-                    needs_context,
-                    aggregate,
-                )
-            )
+            unguarded = aggregate or signatures[0].variadic
+            self.append(function if unguarded else replace(function, call=_guard(function)))
             return implementation
 
         return register
@@ -117,37 +109,33 @@ def _parse_signatures(declaration: str) -> list[Signature]:
     return [Signature(fields[:count], returns, "..." in marks) for count in counts]
 
 
-def _guard(
-    name: str,
-    signatures: tuple[Signature, ...],
-    implementation: Callable[..., Any],
-    nulls: Nulls,
-    needs_context: bool,
-) -> Callable[..., Any]:
+def _guard(function: Function) -> Callable[..., Any]:
     """The implementation behind its null and type checks. Arguments that plainly fit take a short cut."""
-    if signatures[0].variadic:
-        return implementation
-    declared = {len(signature.arguments): signature.arguments for signature in signatures}
-    skipped = int(needs_context)
+    implementation = function.call
+    declared = {len(signature.arguments): signature.arguments for signature in function.signatures}
+    skipped = int(function.needs_context)
     fitting: set[tuple[type, ...]] = set()  # Combinations of Python types that passed unchanged.
+
+    def coerced(field: Field, value: Any) -> Any:
+        if TYPE_NAMES[type(value)] in parse_type(field.type).outer_names:
+            return as_list(value)
+        where = f"argument `{field.name}` of {function.name}()"
+        if field.type == "INTEGER":
+            return as_integer(value, where)
+        raise type_mismatch(field.type, value, where)
 
     def checked(*given: Any) -> Any:
         kinds = tuple(map(type, given))
         if kinds in fitting:
             return implementation(*given)
-        arguments = given[skipped:]
-        if nulls != "none" and any(x is None for x in (arguments if nulls == "any" else arguments[:1])):
+        if function.propagates_null and NoneType in kinds:
             return None
-        for field, value in zip(declared[len(arguments)], arguments):
-            fits = TYPE_NAMES[type(value)] in parse_type(field.type).outer_names
-            if not fits or (value is None and nulls == "first"):
-                raise type_mismatch(field.type, value, f"argument `{field.name}` of {name}()")
-        if bytes in kinds:
-            return implementation(*(as_list(x) if type(x) is bytes else x for x in given))
-        fitting.add(kinds)
-        return implementation(*given)
+        arguments = (*given[:skipped], *map(coerced, declared[len(given) - skipped], given[skipped:]))
+        if tuple(map(type, arguments)) == kinds:
+            fitting.add(kinds)
+        return implementation(*arguments)
 
-    if needs_context or list(declared) != [1]:
+    if function.needs_context or list(declared) != [1]:
         return checked
     names = parse_type(declared[1][0].type).outer_names - {"NULL"}
     plain = frozenset(kind for kind, name in TYPE_NAMES.items() if name in names) - {bytes}

@@ -38,7 +38,7 @@ def labels(context: Context, node: Node) -> list[str]:
 @library.function("properties(input :: NODE | RELATIONSHIP | MAP) :: MAP", needs_context=True)
 def properties(context: Context, value: Any) -> dict[str, Any]:
     """All properties, as a map."""
-    return value if type(value) is dict else alive(context.transaction.latest(value)).properties
+    return value if type(value) is dict else context.transaction.latest(value).properties
 
 
 @library.function(

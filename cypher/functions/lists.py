@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ...values.chrono.durations import quotient
 from ...values.errors import ArgumentError
 from ...values.limits import check_list_size
-from ...values.types import type_mismatch
+from ...values.operators import as_integer
 from .function import Library
 
 library = Library("List")
@@ -41,18 +42,23 @@ def is_empty(value: Any) -> bool:
 
 
 def integer_range(start: Any, end: Any, step: Any = 1) -> range:
-    """`range()` as a lazy sequence, which may be of any size."""
-    for value in (start, end, step):
-        if type(value) is not int:
-            raise type_mismatch("INTEGER", value, "range()")
+    """`range()` as a lazy sequence, which may be of any size.
+
+    As in Neo4j, the number of steps is rounded towards zero, so `range(0, -1, 2)` is `[0]`.
+    """
+    step = as_integer(step, "range()")
     if not step:
         raise ArgumentError("Step argument to 'range()' cannot be zero")
-    return range(start, end + (1 if step > 0 else -1), step)
+    start = as_integer(start, "range()")
+    size = quotient(as_integer(end, "range()") - start, step) + 1
+    return range(start, start + size * step, step)
 
 
-@library.function("range(start :: INTEGER, end :: INTEGER, step? :: INTEGER) :: LIST<INTEGER>", nulls="none")
+@library.function(
+    "range(start :: INTEGER, end :: INTEGER, step? :: INTEGER) :: LIST<INTEGER>", propagates_null=False
+)
 def range_list(start: Any, end: Any, step: Any = 1) -> list[int]:
     """The integers from `start` to `end`, both included."""
     integers = integer_range(start, end, step)
-    check_list_size((end - start) // step + 1)
+    check_list_size((integers.stop - integers.start) // integers.step)
     return list(integers)

@@ -115,10 +115,10 @@ def rounded(number: float, precision: float = 0, mode: str | None = None) -> flo
     """The number rounded to `precision` decimal places."""
     if mode is not None and mode not in _ROUNDING_MODES:
         raise ArgumentError(f"Unknown rounding mode. Valid values are: {', '.join(_ROUNDING_MODES)}.")
-    if not math.isfinite(number):
-        return number
     if precision <= -1:
         raise ArgumentError("Precision argument to 'round()' cannot be negative")
+    if not math.isfinite(number):
+        return number
     places = int(min(precision, _MAX_DIGITS)) if precision >= 1 else 0
     if places == 0 and mode is None:  # Only here does a tie go towards positive infinity.
         below = math.floor(number)

@@ -10,19 +10,19 @@ from .function import Library
 library = Library("Scalar")
 
 
-@library.function("coalesce(input... :: ANY) :: ANY", nulls="none")
+@library.function("coalesce(input... :: ANY) :: ANY", propagates_null=False)
 def coalesce(*values: Any) -> Any:
     """The first argument that is not null."""
     return next((value for value in values if value is not None), None)
 
 
-@library.function("nullIf(v1 :: ANY, v2 :: ANY) :: ANY", nulls="none")
+@library.function("nullIf(v1 :: ANY, v2 :: ANY) :: ANY", propagates_null=False)
 def null_if(value: Any, other: Any) -> Any:
     """Null if the two are equal, and otherwise the first."""
     return None if equals(value, other) else value
 
 
-@library.function("valueType(input :: ANY) :: STRING", nulls="none")
+@library.function("valueType(input :: ANY) :: STRING", propagates_null=False)
 def spell_type(value: Any) -> str:
     """The narrowest type of the value."""
     return str(value_type(value))

@@ -67,21 +67,19 @@ def _not_negative(name: str, number: int) -> int:
     return number
 
 
-@library.function("left(original :: STRING, length :: INTEGER) :: STRING", nulls="first")
+@library.function("left(original :: STRING, length :: INTEGER) :: STRING")
 def left(text: str, length: int) -> str:
     """The first `length` characters."""
     return text[: _not_negative("length", length)]
 
 
-@library.function("right(original :: STRING, length :: INTEGER) :: STRING", nulls="first")
+@library.function("right(original :: STRING, length :: INTEGER) :: STRING")
 def right(text: str, length: int) -> str:
     """The last `length` characters."""
     return text[-length:] if _not_negative("length", length) else ""
 
 
-@library.function(
-    "substring(original :: STRING, start :: INTEGER, length? :: INTEGER) :: STRING", nulls="first"
-)
+@library.function("substring(original :: STRING, start :: INTEGER, length? :: INTEGER) :: STRING")
 def substring(text: str, start: int, length: int | None = None) -> str:
     """The characters from `start`, counted from 0: `length` of them, or all the rest."""
     return text[

@@ -84,7 +84,7 @@ for _name, _kind in _KINDS.items():
     library.function(
         f"{_name}.truncate(unit :: STRING, input? :: ANY, fields? :: MAP) :: {_type}",
         description=f"The {_type} at which the unit that holds the input starts, with `fields` assigned.",
-        nulls="none",
+        propagates_null=False,
         needs_context=True,
     )(partial(_truncate, _kind))
     for _clock in ("statement", "transaction", "realtime"):
@@ -119,7 +119,7 @@ def duration(value: Any) -> Duration:
 
 @library.function(
     "datetime.fromepoch(seconds :: INTEGER | FLOAT, nanoseconds :: INTEGER | FLOAT) :: ZONED DATETIME",
-    nulls="none",
+    propagates_null=False,
 )
 def from_epoch(seconds: Any, nanos: Any) -> DateTime:
     """The instant at these seconds and nanoseconds since 1970, in UTC."""
@@ -129,7 +129,9 @@ def from_epoch(seconds: Any, nanos: Any) -> DateTime:
     return at_epoch(seconds * NANOS_PER_SECOND + in_range("nanosecond", nanos, 0, NANOS_PER_SECOND - 1), 0)
 
 
-@library.function("datetime.fromepochmillis(milliseconds :: INTEGER | FLOAT) :: ZONED DATETIME", nulls="none")
+@library.function(
+    "datetime.fromepochmillis(milliseconds :: INTEGER | FLOAT) :: ZONED DATETIME", propagates_null=False
+)
 def from_epoch_millis(millis: Any) -> DateTime:
     """The instant at these milliseconds since 1970, in UTC."""
     if type(millis) is not int:

@@ -1,7 +1,7 @@
 """Vector similarity, on the scale of a vector index's scores: from 0 to 1, in single precision."""
 
 import math
-from array import array
+import struct
 from typing import Any
 
 import numpy as np
@@ -14,25 +14,35 @@ library = Library("Vector")
 
 _ARGUMENTS = "(a :: LIST<INTEGER | FLOAT> | VECTOR, b :: LIST<INTEGER | FLOAT> | VECTOR) :: FLOAT"
 _NUMBERS = {int, float}
+# The last value of each argument, converted: in a scan, one of the two is the same on every row.
+_latest: list[tuple[Any, np.ndarray]] = [(None, np.empty(0))] * 2
 
 
 def _invalid(function: str, reason: str) -> ArgumentError:
     return ArgumentError(f"Invalid input for 'vector.similarity.{function}()': {reason}.")
 
 
-def _components(function: str, value: Any) -> np.ndarray:
+def _components(function: str, position: int, value: Any) -> np.ndarray:
+    """Rounded to single precision, but held in double so that sums lose nothing."""
+    seen, components = _latest[position]
+    if value is seen:
+        return components
     if type(value) is Vector:
-        return value.array().astype(np.float32)
-    if not value or not _NUMBERS.issuperset(map(type, value)):
+        single = value.array().astype(np.float32)
+    elif value and _NUMBERS.issuperset(map(type, value)):
+        single = np.frombuffer(struct.pack(f"{len(value)}f", *value), np.float32)
+    else:
         raise _invalid(function, "a vector is a list of one or more numbers")
-    return np.frombuffer(array("f", value), np.float32)
+    components = single.astype(np.float64)
+    _latest[position] = (value, components)
+    return components
 
 
 def _pair(function: str, a: Any, b: Any) -> tuple[np.ndarray, np.ndarray]:
-    a, b = _components(function, a), _components(function, b)
+    a, b = _components(function, 0, a), _components(function, 1, b)
     if len(a) != len(b):
         raise _invalid(function, "the supplied vectors do not have the same number of dimensions")
-    return a.astype(np.float64), b.astype(np.float64)
+    return a, b
 
 
 @library.function("vector.similarity.cosine" + _ARGUMENTS)

@@ -38,7 +38,9 @@ library.function("apoc.coll.toSet(coll :: LIST<ANY>) :: LIST<ANY>", description=
 )
 
 
-@library.function("apoc.coll.flatten(coll :: LIST<ANY>, recursive? :: BOOLEAN) :: LIST<ANY>", nulls="none")
+@library.function(
+    "apoc.coll.flatten(coll :: LIST<ANY>, recursive? :: BOOLEAN) :: LIST<ANY>", propagates_null=False
+)
 def flatten(items: list[Any] | None, recursive: bool = False) -> list[Any]:
     """The list with the lists in it spliced in: one level, or all."""
     flat: list[Any] = []
@@ -72,7 +74,7 @@ def any_property(context: Context, value: Any, key: str) -> Any:
     return _entries(context, value).get(key)
 
 
-@library.function("apoc.meta.cypher.type(value :: ANY) :: STRING", nulls="none")
+@library.function("apoc.meta.cypher.type(value :: ANY) :: STRING", propagates_null=False)
 def cypher_type(value: Any) -> str:
     """APOC's name for the type of a value."""
     if apoc_type(value) != "LIST":
@@ -81,7 +83,7 @@ def cypher_type(value: Any) -> str:
     return f"LIST OF {elements.pop() if len(elements) == 1 else 'ANY'}"
 
 
-@library.function("apoc.meta.cypher.types(props :: ANY) :: MAP", nulls="none", needs_context=True)
+@library.function("apoc.meta.cypher.types(props :: ANY) :: MAP", propagates_null=False, needs_context=True)
 def cypher_types(context: Context, value: Any) -> dict[str, str]:
     """APOC's name for the type of each property."""
     return {key: cypher_type(item) for key, item in _entries(context, value).items()}

@@ -2,9 +2,9 @@
 
 from ..errors import CypherTypeError
 from ..temporal import NANOS_PER_DAY, DateTime, Duration, Instant
-from .calendar import add_months, to_calendar
+from .calendar import to_calendar
 from .durations import exact, quotient
-from .moment import Moment, at_epoch, epoch_nanos, join, split
+from .moment import Moment, advanced, at_epoch, epoch_nanos, join, split
 
 
 def between(start: Instant, end: Instant) -> Duration:
@@ -13,10 +13,10 @@ def between(start: Instant, end: Instant) -> Duration:
     months = days = 0
     if first.days is not None and last.days is not None:
         months = in_months(start, end).months
-        first = first._replace(days=add_months(first.days, months))
+        first = advanced(first, months, 0)
         since, until = _whole_days(first, last)
         days = until - since
-        first = first._replace(days=since + days)
+        first = advanced(first, 0, days)
     return exact(months, days, 0, _elapsed(first, last))
 
 

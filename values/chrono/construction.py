@@ -42,7 +42,7 @@ def from_map(kind: type[Instant], given: dict[str, Any], clock: Clock) -> Instan
             raise ArgumentError("At least one temporal unit must be specified.")
         return current(kind, clock, zone)
     if zone is not None and kind not in WITH_ZONE:
-        raise ArgumentError("Cannot assign time zone if also assigning other fields.")
+        raise CypherTypeError("Cannot assign time zone if also assigning other fields.")
     selected = _selected(fields)
     moment = _assign(kind, selected, fields)
     if zone is None:
@@ -90,10 +90,10 @@ def truncate(kind: type[Instant], unit: str, value: Instant, given: dict[str, An
         raise ArgumentError("A truncated value can only be given single fields and a time zone.")
     if "timezone" in fields:
         if kind not in WITH_ZONE:
-            raise ArgumentError("Cannot assign time zone if also assigning other fields.")
+            raise CypherTypeError("Cannot assign time zone if also assigning other fields.")
         zone = _zone(fields.pop("timezone"))
         moment = moment._replace(zone=zone, offset=offset_now(zone, clock) if kind is Time else moment.offset)
-    if unit in _FRACTIONS[:2] and not fields.keys().isdisjoint(_FRACTIONS):
+    if unit in _FRACTIONS and not fields.keys().isdisjoint(_FRACTIONS[_FRACTIONS.index(unit) + 1 :]):
         # The digits that the truncation kept stand in front of those assigned.
         for name in _FRACTIONS[: _FRACTIONS.index(unit) + 1]:
             fields.setdefault(name, (moment.nanos or 0) // UNIT_NANOS[name] % 1000)
@@ -133,7 +133,9 @@ def _read(kind: type[Instant], given: dict[str, Any]) -> Fields:
             raise ArgumentError(f"No such field: {name}")
         if not fits:
             raise CypherTypeError(f"Not supported for a {TYPE_NAMES[kind]}: {name}")
-        if name in _NUMBERS and type(value) is not int:
+        if value is None and name != "year" and name in _DATE_FIELDS | _TIME_FIELDS:
+            fields[name] = 1 if name in _DATE_FIELDS else 0
+        elif name in _NUMBERS and type(value) is not int:
             raise ArgumentError(f"{name} must be an integer value, but was a {type_name(value)}")
     return fields
 
@@ -145,8 +147,10 @@ def _zone(value: Any) -> Zone:
 
 
 def _part(name: str, value: Any) -> Moment:
+    if not isinstance(value, Instant):
+        raise ArgumentError(f"Cannot construct a {name} from a {type_name(value)}")
     if type(value) not in (WITH_DATE if name == "date" else WITH_TIME):
-        raise ArgumentError(f"Cannot get the {name} of a {type_name(value)}")
+        raise CypherTypeError(f"Cannot get the {name} of a {type_name(value)}")
     return split(value)
 
 
@@ -187,7 +191,7 @@ def _assign_date(days: int | None, fields: Fields, complete: bool) -> int:
     named = _DATE_FIELDS.intersection(fields)
     form = next((form for form in DATE_FORMS if named.issubset(form)), None)
     if form is None:
-        raise ArgumentError(
+        raise CypherTypeError(
             f"These fields cannot be assigned together: {', '.join(sorted(named - {'year'}))}"
         )
     take_apart, put_together = DATE_FORMS[form]

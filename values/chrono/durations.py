@@ -1,10 +1,9 @@
 """Making durations, and sums of durations and instants."""
 
-from math import isfinite
 from typing import Any
 
 from ..errors import ArgumentError, CypherArithmeticError
-from ..limits import MAX_INTEGER, MIN_INTEGER, checked_integer
+from ..limits import MAX_INTEGER, MIN_INTEGER
 from ..temporal import (
     NANOS_PER_DAY,
     NANOS_PER_SECOND,
@@ -15,8 +14,7 @@ from ..temporal import (
     Instant,
 )
 from ..types import type_mismatch
-from .calendar import add_months
-from .moment import Moment, at_epoch, epoch_nanos, join, split
+from .moment import Moment, advanced, at_epoch, epoch_nanos, join, split
 
 # Each unit as a multiple of one of a duration's four fields.
 UNITS = {
@@ -32,6 +30,7 @@ UNITS = {
     "microseconds": ("nanos", 1000),
     "nanoseconds": ("nanos", 1),
 }
+_OVERFLOW = "Invalid value for duration, will cause overflow."
 
 
 def quotient(dividend: int, divisor: int) -> int:
@@ -45,25 +44,25 @@ def exact(months: int = 0, days: int = 0, seconds: int = 0, nanos: int = 0) -> D
     duration = Duration(months, days, seconds + carry, nanos)
     totals = (months * SECONDS_PER_MONTH, days * SECONDS_PER_DAY, duration.seconds, duration.average_seconds)
     if min(totals) < MIN_INTEGER or max(totals) > MAX_INTEGER:
-        raise ArgumentError("Invalid value for duration, will cause overflow.")
+        raise ArgumentError(_OVERFLOW)
     return duration
 
 
 def approximate(months: float = 0, days: float = 0, seconds: float = 0, nanos: float = 0) -> Duration:
     """The fraction of each field is handed down to the next, at the average length of its unit."""
     whole: list[int] = []
-    carried = 0.0
+    spare_nanos = 0.0
     for amount, unit in (
         (months, SECONDS_PER_MONTH * NANOS_PER_SECOND),
         (days, NANOS_PER_DAY),
         (seconds, NANOS_PER_SECOND),
         (nanos, 1),
     ):
-        amount += carried / unit
-        if not isfinite(amount):
-            raise CypherArithmeticError("long overflow")
-        whole.append(checked_integer(int(amount)))
-        carried = unit * amount - unit * float(whole[-1])
+        amount += spare_nanos / unit
+        if not MIN_INTEGER <= amount <= MAX_INTEGER:
+            raise ArgumentError(_OVERFLOW)
+        whole.append(int(amount))
+        spare_nanos = (amount - whole[-1]) * unit
     return exact(*whole)
 
 
@@ -102,7 +101,7 @@ def times(duration: Duration, factor: Any) -> Duration:
 
 def divided(duration: Duration, divisor: float) -> Duration:
     if not divisor:
-        raise CypherArithmeticError("/ by zero")
+        raise ArgumentError("A duration cannot be divided by zero.")
     return approximate(
         duration.months / divisor,
         duration.days / divisor,
@@ -118,10 +117,14 @@ def shifted(value: Instant, duration: Duration, sign: int = 1) -> Instant:
     elapsed = sign * (duration.seconds * NANOS_PER_SECOND + duration.nanos)
     if moment.days is None:
         return join(kind, moment._replace(nanos=((moment.nanos or 0) + elapsed) % NANOS_PER_DAY))
-    days = add_months(moment.days, sign * duration.months) + sign * duration.days
     if kind is Date:
-        return join(kind, Moment(days + sign * quotient(duration.seconds, SECONDS_PER_DAY)))
-    end = epoch_nanos(split(join(kind, moment._replace(days=days)))) + elapsed
-    if moment.zone is None:
-        return join(kind, Moment(*divmod(end, NANOS_PER_DAY)))
-    return at_epoch(end, moment.zone)
+        elapsed = sign * quotient(duration.seconds, SECONDS_PER_DAY) * NANOS_PER_DAY
+    try:
+        end = epoch_nanos(advanced(moment, sign * duration.months, sign * duration.days)) + elapsed
+        return (
+            join(kind, Moment(*divmod(end, NANOS_PER_DAY)))
+            if moment.zone is None
+            else at_epoch(end, moment.zone)
+        )
+    except ArgumentError as error:
+        raise CypherArithmeticError(error.message) from None

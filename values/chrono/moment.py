@@ -1,5 +1,6 @@
 """The common form of the five kinds of instant."""
 
+from operator import add
 from typing import NamedTuple
 
 from ..errors import ArgumentError
@@ -14,7 +15,7 @@ from ..temporal import (
     LocalTime,
     Time,
 )
-from .calendar import MAX_DAY, MAX_YEAR, MIN_DAY
+from .calendar import MAX_DAY, MAX_YEAR, MIN_DAY, add_months
 from .zones import Zone, from_local, from_utc
 
 WITH_DATE = (Date, LocalDateTime, DateTime)
@@ -71,6 +72,16 @@ def join(kind: type[Instant], moment: Moment) -> Instant:
     if kind is LocalDateTime:
         return LocalDateTime(seconds, nanos)
     return from_local(seconds, nanos, moment.zone or 0, moment.offset)
+
+
+def advanced(moment: Moment, months: int, days: int) -> Moment:
+    """The same time on the clock, on a later date. The zone's rules apply after each of the two steps."""
+    for step, amount in ((add_months, months), (add, days)):
+        if amount:
+            moment = moment._replace(days=step(moment.days or 0, amount))
+            if isinstance(moment.zone, str):
+                moment = split(join(DateTime, moment))
+    return moment
 
 
 def at_epoch(nanos: int, zone: Zone) -> DateTime:

@@ -9,7 +9,7 @@ from ..errors import ArgumentError, CypherSyntaxError
 from ..temporal import Date, DateTime, Duration, Instant, LocalDateTime, LocalTime, Time
 from ..types import TYPE_NAMES
 from . import durations
-from .calendar import in_range
+from .calendar import in_range, to_week
 from .components import TIME_RADIX
 from .construction import DATE_FORMS
 from .moment import UNIT_NANOS, Moment, join
@@ -30,7 +30,7 @@ _TIME = rf"""(?:
   | (?<hour>\d\d) (?<minute>\d\d) (?:(?<second>\d\d) {_FRACTION})? )"""
 _ZONE = rf"(?<offset>{OFFSET_PATTERN})? (?:\[ (?<region>[\w~.\ /+-]+) \])?"
 _AMOUNT = r"[+-]?\d{1,19}(?:[.,]\d{1,30})?"
-_DURATION = rf"""(?i) (?<sign>[+-]?) P (?:
+_DURATION = rf"""(?<sign>[+-]?) P (?:
     (?:(?<years>{_AMOUNT})Y)? (?:(?<months>{_AMOUNT})M)? (?:(?<weeks>{_AMOUNT})W)? (?:(?<days>{_AMOUNT})D)?
   | (?<years>\d{{4}}) (?<dash>-?) (?<months>\d\d) \g<dash> (?<days>\d\d) )
   (?: T (?=.) (?:
@@ -50,7 +50,7 @@ _CLOCK_LIMITS = {"dash": {"months": 12, "days": 31}, "colon": {"hours": 24, "min
 
 @cache
 def _pattern(kind: type) -> "regex.Pattern[str]":
-    return regex.compile(_GRAMMARS[kind], regex.VERBOSE | regex.ASCII)
+    return regex.compile(_GRAMMARS[kind], regex.VERBOSE | regex.ASCII | regex.IGNORECASE)
 
 
 def _unparsable(kind: type, text: str) -> CypherSyntaxError:
@@ -68,20 +68,34 @@ def _fraction_nanos(parts: dict[str, str]) -> int:
     return int(parts.get("fraction", "").ljust(9, "0"))
 
 
+def _days(parts: dict[str, str]) -> int | None:
+    if "year" not in parts:
+        return None
+    form = next((form for form in DATE_FORMS if form[1] in parts), next(iter(DATE_FORMS)))
+    return DATE_FORMS[form][1](*(int(parts[name]) for name in form if name in parts))
+
+
+def _nanos(parts: dict[str, str]) -> int:
+    return _fraction_nanos(parts) + sum(
+        in_range(name, int(parts[name]), 0, TIME_RADIX[name] - 1) * UNIT_NANOS[name]
+        for name in ("hour", "minute", "second")
+        if name in parts
+    )
+
+
 def parse_instant(kind: type[Instant], text: str, clock: Clock) -> Instant:
     parts = _parts(kind, text)
-    days = None
-    if "year" in parts:
-        form = next((form for form in DATE_FORMS if form[1] in parts), next(iter(DATE_FORMS)))
-        days = DATE_FORMS[form][1](*(int(parts[name]) for name in form if name in parts))
-    nanos = _fraction_nanos(parts)
-    for name in ("hour", "minute", "second"):
-        nanos += in_range(name, int(parts.get(name, 0)), 0, TIME_RADIX[name] - 1) * UNIT_NANOS[name]
+    try:
+        days, nanos = _days(parts), _nanos(parts)
+        zone = region(parts["region"]) if "region" in parts else None
+    except ArgumentError as error:
+        raise CypherSyntaxError(f"{error}, in {text[:100]!r}") from None
+    if days is not None and "week" in parts and to_week(days)[1] != int(parts["week"]):
+        raise ArgumentError(f"Year {parts['year']} does not contain {parts['week']} weeks.")
 
     offset = int(parse_zone(parts["offset"])) if "offset" in parts else None
-    if "region" not in parts:
+    if zone is None:
         return join(kind, Moment(days, nanos, offset, offset))
-    zone = region(parts["region"])
     value: Any = join(kind, Moment(days, nanos, offset_now(zone, clock) if kind is Time else offset, zone))
     if offset not in (None, value.offset):
         raise ArgumentError(f"Timezone and offset do not match: {text}")
