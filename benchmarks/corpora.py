@@ -124,6 +124,11 @@ def scifact() -> tuple[list[str], list[str], list[set[int]]]:
     )
 
 
+def ndcg_at_10(ranking: list[int], relevant: set[int]) -> float:
+    gains = 1 / np.log2(np.arange(2, 12))
+    return sum(gain for gain, key in zip(gains, ranking) if key in relevant) / gains[: len(relevant)].sum()
+
+
 def synthetic(name: str, tenants: list[str | None]) -> Corpus:
     """One chunk for each item of `tenants`: a WordNet text, with its vector blended with another's and noise.
 

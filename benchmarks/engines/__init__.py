@@ -1,5 +1,6 @@
 """Pagebolt and its peers behind one interface. A peer's library is imported only if it takes part."""
 
+import os
 from pkgutil import resolve_name
 
 from .engine import PAGE, PAGES, Engine, Pager, loaded, workspace
@@ -14,6 +15,7 @@ PEERS = tuple(_PEERS)
 
 
 def peer(name: str) -> type[Engine]:
+    os.environ.setdefault("LANCEDB_LOG", "error")  # It would print two deprecation warnings for each query.
     return resolve_name(f"{__name__}.{_PEERS[name]}")
 
 

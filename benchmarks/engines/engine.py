@@ -60,7 +60,9 @@ def installed(name: str, *packages: str) -> Path:
     """The programs of some conda-forge packages, which are fetched on first use."""
     prefix = CACHE.parent / name
     if not prefix.exists():
-        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True)
+        subprocess.run(
+            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True
+        )
     return prefix / "bin"
 
 

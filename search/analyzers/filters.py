@@ -12,9 +12,8 @@ from .pipeline import Filter
 _CONTEXT_FREE = str.maketrans("Σİ", "σi")
 _TURKISH = str.maketrans("Iİ", "ıi")
 _WIDE_OR_NARROW = re.compile("[\uff01-\uff5e]+|[\u30a0-\u30ff\uff65-\uff9f]+")
-_UNDECOMPOSED = str.maketrans(
-    {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "’": "'", "‘": "'"} | dict(zip("øłđðħıŧŋĸƒ", "olddhitnqf"))
-)
+_UNDECOMPOSED = {"ß": "ss", "þ": "th", "’": "'", "‘": "'"} | dict(zip("ðŋĸə", "dnqa"))
+_LATIN_NAME = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?([A-Z]|AE|OE|DZ|LJ|NJ)(?: WITH .*)?")
 _HAS_SYLLABLE = re.compile("(?:[aeiou]|(?<=[^aeiou])y)[^aeiou]")
 
 
@@ -36,14 +35,14 @@ def fold(word: str) -> str:
     """Latin letters without their accents. Other scripts are left alone."""
     if word.isascii():
         return word
-    return "".join(map(_fold_character, word.translate(_UNDECOMPOSED)))
+    return "".join(map(_fold_character, word))
 
 
 def _fold_character(character: str) -> str:
-    base = "".join(
-        part for part in unicodedata.normalize("NFKD", character) if not unicodedata.combining(part)
-    )
-    return base if base and base.isascii() else character
+    if latin := _LATIN_NAME.fullmatch(unicodedata.name(character, "")):
+        return latin[1].lower()
+    plain = unicodedata.normalize("NFKC", character)  # Ligatures and wide forms.
+    return plain if plain.isascii() and plain.isalnum() else _UNDECOMPOSED.get(character, character)
 
 
 def without_possessive(word: str) -> str:
@@ -70,7 +69,7 @@ _published_porter = snowball("porter")
 
 
 def porter(word: str) -> str:
-    """Porter's stemmer with the three amendments of his own later code, which is what Lucene uses."""
+    """Porter's stemmer with the amendments of his own later code, which is what Lucene uses."""
     if len(word) <= 2:
         return word
     stem = _published_porter(word)

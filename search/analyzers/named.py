@@ -3,7 +3,7 @@
 from ...values.errors import ArgumentError
 from . import filters, words
 from .filters import lower
-from .pipeline import Analyzer, KeywordAnalyzer
+from .pipeline import Analyzer, Filter, KeywordAnalyzer
 from .stop_words import STOP_WORDS
 
 _ENGLISH = STOP_WORDS["english"]
@@ -20,7 +20,7 @@ _ELIDED = {
 
 
 def _language(name: str, language: str) -> Analyzer:
-    normalizers = [filters.turkish_lower if language == "turkish" else lower]
+    normalizers: list[Filter] = [filters.turkish_lower if language == "turkish" else lower]
     if language in _ELIDED:
         normalizers.append(filters.without_elided(_ELIDED[language]))
     return Analyzer(

@@ -4,15 +4,16 @@ No word spans a space, so the terms of a text are the terms of its space-separat
 Natural text repeats its pieces, so nearly all of indexing is one `str.split` and dictionary look-ups.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+T = TypeVar("T")
 Splitter = Callable[[str], Iterable[tuple[int, int]]]  # Gives the start and end of each word.
-Filter = Callable[[str], str]  # Gives '' to drop the word.
+Filter = Callable[[str], str]
 
-MEMO_PIECES = 200_000
-MEMO_PIECE_LENGTH = 40
+MEMO_SIZE = 200_000
+MEMO_KEY_LENGTH = 40
 
 # `str.split` cuts at these, but to some splitter they are part of a word.
 _JOINING_SPACES = "\x85\xa0\u2007\u202f"
@@ -25,19 +26,19 @@ class Token(NamedTuple):
     end: int
 
 
-class _Memo(dict[str, tuple[str, ...]]):
+class _Memo(dict[str, T]):
     """Needs no lock: an entry is a pure function of its key, and losing one costs only time."""
 
-    def __init__(self, compute: Callable[[str], tuple[str, ...]]) -> None:
+    def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
 
-    def __missing__(self, piece: str) -> tuple[str, ...]:
-        terms = self._compute(piece)
-        if len(piece) <= MEMO_PIECE_LENGTH:
-            if len(self) >= MEMO_PIECES:
+    def __missing__(self, key: str) -> T:
+        value = self._compute(key)
+        if len(key) <= MEMO_KEY_LENGTH:
+            if len(self) >= MEMO_SIZE:
                 self.clear()
-            self[piece] = terms
-        return terms
+            self[key] = value
+        return value
 
 
 class Analyzer:
@@ -59,19 +60,23 @@ class Analyzer:
         self._normalizers = normalizers
         self._filters = filters
         self._piece_terms = _Memo(self._analyze_piece).__getitem__
-        self._word_terms = _Memo(self._analyze_word).__getitem__
+        self._word_term = _Memo(self._analyze_word).__getitem__
 
     def terms(self, text: str) -> list[str]:
         """The terms of `text` in order, with repeats."""
+        return list(filter(None, self.by_position(text)))
+
+    def by_position(self, text: str) -> Iterator[str]:
+        """The term of each word, and '' for a word that is dropped."""
         pieces = text.split() if text.isascii() or _splits_plainly(text) else text.split(" ")
-        return list(chain.from_iterable(map(self._piece_terms, pieces)))
+        return chain.from_iterable(map(self._piece_terms, pieces))
 
     def tokens(self, text: str) -> list[Token]:
-        """The same terms, each with where it stands."""
+        """The terms, each with where it stands."""
         return [
             Token(term, position, start, end)
             for position, (start, end) in enumerate(self._split(text))
-            for term in self._word_terms(text[start:end])
+            if (term := self._word_term(text[start:end]))
         ]
 
     def normalize(self, fragment: str) -> str:
@@ -81,19 +86,15 @@ class Analyzer:
         return fragment
 
     def _analyze_piece(self, piece: str) -> tuple[str, ...]:
-        return tuple(
-            [term for start, end in self._split(piece) for term in self._word_terms(piece[start:end])]
-        )
+        return tuple([self._word_term(piece[start:end]) for start, end in self._split(piece)])
 
-    def _analyze_word(self, word: str) -> tuple[str, ...]:
+    def _analyze_word(self, word: str) -> str:
         term = self.normalize(word)
         if term in self.stop_words:
-            return ()
+            return ""
         for apply in self._filters:
             term = apply(term)
-            if not term:
-                break
-        return (term,) if term else ()
+        return term
 
 
 class KeywordAnalyzer(Analyzer):
@@ -102,8 +103,8 @@ class KeywordAnalyzer(Analyzer):
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, description, lambda text: [(0, len(text))])
 
-    def terms(self, text: str) -> list[str]:
-        return [text] if text else []
+    def by_position(self, text: str) -> Iterator[str]:
+        return iter((text,))
 
 
 def _splits_plainly(text: str) -> bool:

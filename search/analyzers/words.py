@@ -23,15 +23,17 @@ _RUN = rf"""(?:
       | {_DIGIT}{_MARKS} (?: {_WITHIN_DIGITS}{_MARKS}(?={_DIGIT}) )?
     )++
 )"""
-_PICTURE = r"(?: [\p{Extended_Pictographic}\p{Emoji_Modifier}] [[\p{WB=Extend}\p{WB=Format}]--\ufe0e]*+ )"
+_PICTURE = (
+    r"(?: [\p{Extended_Pictographic}\p{Emoji_Modifier}] [[\p{WB=Extend}\p{WB=Format}\u200d]--\ufe0e]*+ )"
+)
 
 # In each pattern group 1 is the word. What matches outside it is passed over in one step.
 _STANDARD = rf"""(
-    [0-9\#*] \ufe0f? \u20e3
-  | {_CONNECTOR}*+ {_RUN} (?: {_CONNECTOR}++ {_RUN} )*+ {_CONNECTOR}*+
+    {_CONNECTOR}*+ {_RUN} (?: {_CONNECTOR}++ {_RUN} )*+ {_CONNECTOR}*+
   | [\p{{Script=Han}}\p{{Script=Hiragana}}]{_MARKS}
   | (?: \p{{Line_Break=Complex_Context}}{_MARKS} )++
-  | {_PICTURE} (?: \u200d {_PICTURE} )*+
+  | {_PICTURE} (?: (?<=\u200d) {_PICTURE} )*+
+  | [\#*] \ufe0f? \u20e3
   | (?: \p{{WB=Regional_Indicator}}{_MARKS} ){{2}}
 ) | {_CONNECTOR}++"""
 _LETTERS = r"(\p{L}+)"
