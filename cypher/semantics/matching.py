@@ -1,5 +1,6 @@
 """Checks MATCH, and brings its patterns to the form node, link, node, ... that the planner reads."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
@@ -138,15 +139,14 @@ def _check_combination(paths: list[PathPattern]) -> None:
 
 
 def _notice_product(paths: list[PathPattern], clause: tree.Match, scope: Scope) -> None:
-    islands: list[set[str]] = []
-    for path in paths:
-        names = {name for name in mentioned(path) if not scope.has(name)}
-        if names != mentioned(path):
+    if len(paths) == 1 or clause.where is not None:
+        return
+    names = [mentioned(path) for path in paths]
+    uses = Counter(name for each in names for name in each)
+    for path, own in reversed([*zip(paths, names)]):
+        if all(uses[name] == 1 and not scope.has(name) for name in own):
+            scope.environment.notify(CARTESIAN_PRODUCT, scope.environment.written(path), clause)
             return
-        touching = [island for island in islands if island & names]
-        islands = [island for island in islands if not island & names] + [names.union(*touching)]
-    if len(islands) > 1 and clause.where is None:
-        scope.environment.notify(CARTESIAN_PRODUCT, scope.environment.written(paths[-1]), clause)
 
 
 def _rename_repeats(

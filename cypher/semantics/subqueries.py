@@ -50,7 +50,8 @@ def _pattern(expression: tree.PatternExpression, scope: Scope) -> Typed:
         raise Fault(
             "A pattern expression should only be used in order to test the existence of a pattern. It should "
             "therefore only be used in contexts that evaluate to a boolean, e.g. inside the function "
-            "exists() or in a WHERE-clause. For a count use COUNT {}, and for a list a pattern comprehension.",
+            "exists() or in a WHERE-clause. To count matches use COUNT {}, and to list them a pattern "
+            "comprehension.",
             expression,
         )
     for end in (path.elements[0], path.elements[-1]):

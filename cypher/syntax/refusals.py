@@ -3,7 +3,7 @@
 import re
 
 from ...values.errors import Unsupported
-from .source import Fault
+from .source import Fault, may_hold_password
 from .tokens import END, Token
 
 # Each is matched against the start of a statement that failed to parse, in upper case with single spaces.
@@ -76,7 +76,7 @@ def explain_failure(text: str, tokens: list[Token], index: int, expected: set[st
             return Fault(message, token.start)
     if index and tokens[index - 1].kind == ";":
         return Fault("Expected exactly one statement per query but got more", token.start)
-    written = text[token.start : token.end][:100]
+    written = "***" if may_hold_password(text) else text[token.start : token.end][:100]
     return Fault(f"Invalid input '{written}': expected {_describe(expected)}", token.start)
 
 

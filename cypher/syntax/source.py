@@ -1,5 +1,6 @@
 """Errors that point into the query text."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,6 +26,11 @@ def position(text: str, offset: int) -> tuple[int, int, int]:
     return offset, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
 
 
+def may_hold_password(text: str) -> bool:
+    """An error does not quote such a query, since clients log errors."""
+    return re.search(r"(?i)\bSET\s+(\w+\s+)?PASSWORD\b", text) is not None
+
+
 @contextmanager
 def locating(text: str) -> Iterator[None]:
     try:
@@ -33,9 +39,9 @@ def locating(text: str) -> Iterator[None]:
         if fault.offset is None:
             raise fault.error(str(fault)) from None
         offset, line, column = position(text, fault.offset)
-        before = text[offset - min(column - 1, EXCERPT_REACH) : offset]
-        after = text[offset : offset + EXCERPT_REACH].partition("\n")[0].rstrip("\r")
-        raise fault.error(
-            f"{fault} (line {line}, column {column} (offset: {offset}))\n"
-            f'"{before}{after}"\n{" " * len(before)} ^'
-        ) from None
+        message = f"{fault} (line {line}, column {column} (offset: {offset}))"
+        if not may_hold_password(text):
+            before = text[offset - min(column - 1, EXCERPT_REACH) : offset]
+            after = text[offset : offset + EXCERPT_REACH].partition("\n")[0].rstrip("\r")
+            message += f'\n"{before}{after}"\n{" " * len(before)} ^'
+        raise fault.error(message) from None

@@ -147,7 +147,8 @@ def map_projection(subject: tree.Variable, *selectors: Any) -> Expression:
     return tree.MapProjection(subject, True in selectors, tuple(entries), tuple(entries.values()))
 
 
-def function_call(name: str, distinct: bool | None, *arguments: Expression) -> Expression:
+def function_call(name: str, distinct: bool | None, arguments: tuple[Expression, ...] | None) -> Expression:
+    arguments = arguments or ()
     if name.lower() == "normalize" and len(arguments) == 2:
         form = arguments[1].name.upper() if isinstance(arguments[1], tree.Variable) else None
         if form not in ("NFC", "NFD", "NFKC", "NFKD"):
