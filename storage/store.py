@@ -145,8 +145,8 @@ class Store:
             for waiting in group:
                 waiting.outcome = _write_failed(error) if isinstance(error, lmdb.Error) else error
 
-    def collect(self) -> None:
-        collect(self._tables, time() - self.history_seconds)
+    def collect(self, now: float | None = None) -> None:
+        collect(self._tables, (now or time()) - self.history_seconds)
 
     def close(self) -> None:
         with self._committing:
