@@ -6,10 +6,19 @@ from random import Random
 
 from oracle.edges import edge_query
 from oracle.graphs import random_graph
+from oracle.idioms import READS, WRITES, idiom
 from oracle.queries import Queries
 
 CASES_PER_GRAPH = 100
-FAMILIES = {"read": 45, "write": 21, "batched": 1, "edge": 25, "damaged": 8}
+FAMILIES = {
+    "read": 33,
+    "write": 17,
+    "batched": 1,
+    "read idiom": 12,
+    "write idiom": 4,
+    "edge": 26,
+    "damaged": 7,
+}
 
 TOKEN = re.compile(r"""\$?\w+(?:\.\d+)?|'[^']*'|"[^"]*"|<>|<=|>=|=~|\+=|::|\.\.|\|\||\S""")
 VARIABLE = re.compile(r"[a-z]+\d+")
@@ -28,7 +37,7 @@ class Case:
 
     @property
     def writes(self):
-        return self.family in ("write", "batched")
+        return self.family in ("write", "write idiom", "batched")
 
 
 def generate(seed):
@@ -46,6 +55,9 @@ def _case(seed, number):
             text = queries.write()
         case "batched":
             text, queries.ordered = queries.batched_write(), False
+        case "read idiom" | "write idiom":
+            text = idiom(queries, READS if family == "read idiom" else WRITES)
+            queries.ordered = "ORDER BY" in text.rpartition("RETURN")[2]
         case "edge":
             text, queries.ordered = edge_query(queries), True
         case _:

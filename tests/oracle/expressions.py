@@ -124,12 +124,14 @@ class Expressions:
         return True
 
     def predicate(self, scope):
-        """Often of a shape that an index can answer."""
         entity = self.variable(scope, "node", "rel")
         if not entity or self.chance(0.45):
             return self.expression("bool", scope, self.pick(1, 1, 2, 2, 3))
+        return self.indexable_predicate(entity, scope)
+
+    def indexable_predicate(self, entity, scope):
         tests = [self._property_test(entity, scope) for _ in range(self.pick(1, 1, 1, 2, 2, 3))]
-        return self.pick(" AND ", " AND ", " OR ").join(tests)
+        return self.pick(" AND ", " OR ").join(tests)
 
     def _property_test(self, entity, scope):
         key = self.pick(*PROPERTIES, "i", "s", "m")
@@ -208,7 +210,9 @@ class Expressions:
         outer = dict(scope)
         quantified = not plain and not self.classic and self.chance(0.3)
         text = self._node(scope, outer, reuse=0.75, start=True)
-        for _ in range(self.pick(1, 1, 2) if plain or quantified else self.pick(0, 0, 1, 1, 1, 1, 2, 2, 3)):
+        for _ in range(
+            self.pick(1, 1, 2) if plain or quantified else self.pick(0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 3)
+        ):
             if quantified and self.chance(0.8):
                 text += self._quantified(scope, outer)
             else:

@@ -1,16 +1,22 @@
-"""The forms of well-typed expressions, one to a line or parted by `;`. None fails on any row.
+"""The forms of well-typed expressions, none of which fails on any row.
+
+A line holds one form, or several parted by `;`. A line that starts with `...` continues the last.
 
     <int>          an expression of that type; <T> is the type asked for, <U> another, chosen once
     <x> <y>        new names;  <bool x:int> is an expression that may use <x> as an integer
     <node!>        a variable; the form is left out where there is none of that type
     <small>        one of WORDS
 
-An `instant` is a datetime that is not null. A `bag` is a list of integers in no defined order. A `route` is one of several shortest paths.
+An `instant` is a datetime that is not null. A `bag` is a list of integers in no defined order.
+A `route` is one of several shortest paths.
 """
+
+import re
 
 
 def split_forms(text):
-    return [form.strip() for line in text.splitlines() for form in line.split(";") if form.strip()]
+    lines = re.sub(r"\n +\.\.\. ", " ", text).splitlines()
+    return [form.strip() for line in lines for form in line.split(";") if form.strip()]
 
 
 WORDS = {

@@ -62,13 +62,13 @@ def random_graph(random):
         return ", ".join([f"uid: {uid}", *(f"{key}: {random.choice(values)}" for key, values in chosen)])
 
     def labels():
-        return "".join(f":{label}" for label in LABELS if random.random() < 0.5)
+        return "".join(f":{label}" for label in LABELS if random.random() < 0.55)
 
-    size = random.randint(4, 8)
+    size = random.randint(4, 7)
     nodes = [f"(n{uid}{labels()} {{{properties(uid, 0.75)}}})" for uid in range(size)]
     relationships = [
         f"(n{random.randrange(size)})-[:{random.choice('RRRSST')} {{{properties(uid, 0.6)}}}]"
         f"->(n{random.randrange(size)})"
-        for uid in range(10, 10 + random.randint(size, size + 2))
+        for uid in range(10, 10 + random.randint(size + 1, size + 4))
     ]
     return Graph(tuple(nodes), tuple(relationships))

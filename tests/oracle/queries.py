@@ -56,7 +56,7 @@ class Queries(Expressions):
         return "WITH *" if scope else f"WITH 1 AS {self.declare(scope, 'int')}"
 
     def _match(self, scope):
-        keyword = "OPTIONAL MATCH" if self.chance(0.3 if scope else 0.05) else "MATCH"
+        keyword = "OPTIONAL MATCH" if self.chance(0.4 if scope else 0.05) else "MATCH"
         if self.chance(0.08):
             # A predicate on the path itself would steer the search for it.
             pattern = self.shortest(scope)
@@ -132,8 +132,8 @@ class Queries(Expressions):
             items.append(f"{self.expression('int', scope)} AS {self.declare(columns, 'int')}")
         visible = columns if grouping else scope | columns
         text = f"{keyword} {'DISTINCT ' * distinct}{', '.join(items)}"
-        # Neo4j loses track of a path that has been through `DISTINCT *`.
-        sortable = not (distinct and "*" in items and "path" in columns.values())
+        # Neo4j refuses to sort by a path that is a grouping key.
+        sortable = not (grouping and "path" in columns.values())
         order = self._order(columns, visible) if sortable and self.chance(0.35) else ""
         self.ordered = bool(order)
         text += order + (self.where(columns, 0.25) if keyword == "WITH" else "")
