@@ -33,7 +33,7 @@ GRAPH_THRESHOLD = 10_000  # Fewer vectors than this are scanned about as quickly
 
 _FAMILIES = {"text": TextIndex, "vector": VectorIndex, "attribute": AttributeIndex, "nodes": NodeList}
 _FEW_NODES = 128  # Their records are read as quickly as an attribute index is.
-_SOME_NODES = 4096  # Too few to be worth building one for.
+_SOME_NODES = 4096  # Too few to be worth waiting for one: the background builds it meanwhile.
 _MAX_ATTRIBUTES = 32
 _IDLE_SECONDS = 600  # After this, an index that the catalog no longer describes is dropped.
 _WORTH_SAVING = 2000
@@ -98,7 +98,9 @@ class Search:
     def attribute(self, transaction: Transaction, key: str, ids: np.ndarray) -> tuple[np.ndarray, Values]:
         """A property of these nodes, as codes, and the values that the codes stand for."""
         definition = _definition(transaction.catalog, "attribute", properties=(key,))
-        if len(ids) <= (_FEW_NODES if definition in self._indexes else _SOME_NODES):
+        if len(ids) <= _FEW_NODES or (
+            len(ids) <= _SOME_NODES and not self._index(definition, transaction).revision
+        ):
             values = Values()
             return values.encode(
                 node.get(key) for node in transaction.snapshot.entities(Node.kind, ids)
@@ -107,10 +109,11 @@ class Search:
         return view.codes_of(ids), view.values
 
     def _view(self, definition: Definition, transaction: Transaction) -> Any:
+        return self._index(definition, transaction).view(transaction)
+
+    def _index(self, definition: Definition, transaction: Transaction) -> DerivedIndex[Any]:
         self._used[definition] = monotonic()
-        return (self._indexes.get(definition) or self._open(definition, transaction.control)).view(
-            transaction
-        )
+        return self._indexes.get(definition) or self._open(definition, transaction.control)
 
     def _open(self, definition: Definition, control: Control) -> DerivedIndex[Any]:
         control.blocking()
