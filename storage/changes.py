@@ -16,6 +16,10 @@ from .errors import ConstraintViolation
 LABELS = {Node.kind: "n", Relationship.kind: "r"}
 PROPERTY_KEYS = {Node.kind: "N", Relationship.kind: "R"}
 
+# What a transaction conflicts on: a stored entity as (kind, id), or new entries as (ENTRIES, their prefix).
+Claim = tuple[int, Any]
+ENTRIES = 0
+
 
 @dataclass(slots=True)
 class Write:
@@ -50,10 +54,13 @@ class WriteSet:
         self.added: Any = SortedList()
         self.removed: set[bytes] = set()
         self.counts: Counter[str] = Counter()
-        self.claimed: set[bytes] = set()
+        self.claims: list[Claim] = []  # In the order in which they were made.
 
     def put(self, old: Entity | None, new: Entity, gained: set[bytes], lost: set[bytes]) -> None:
-        self.versions[new.kind][new.id] = new
+        versions = self.versions[new.kind]
+        if old is not None and new.id not in versions:
+            self.claims.append((new.kind, new.id))
+        versions[new.id] = new
         if old is None:
             self.created[new.kind].add(new.id)
         else:
@@ -103,7 +110,8 @@ class WriteSet:
                 raise still_linked(id)
         changes.added, changes.removed = list(self.added), sorted(self.removed)
         changes.counts = {name: step for name, step in self.counts.items() if step}
-        changes.claimed, changes.linked = sorted(self.claimed), sorted(linked - new_nodes)
+        changes.claimed = sorted({key for kind, key in self.claims if kind == ENTRIES})
+        changes.linked = sorted(linked - new_nodes)
 
 
 def still_linked(node: int) -> ConstraintViolation:

@@ -15,7 +15,7 @@ from ..values.control import Control
 from ..values.graph import Node, Relationship
 from . import keys, records
 from .catalog import KINDS, Catalog, Index
-from .changes import ChangeSet, still_linked
+from .changes import ENTRIES, ChangeSet, Claim, still_linked
 from .constraints import check_existence, duplicate
 from .errors import Conflict, ConstraintCreationFailed, ConstraintViolation, SnapshotTooOld
 from .keys import number
@@ -49,14 +49,22 @@ def validate(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
 def _check_concurrent(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
     at = number(changes.snapshot)
     for write in changes.writes:
-        if not write.new and txn.get(number(write.id), None, tables.latest[write.kind])[:8] > at:
+        if not write.new and overtaken(tables, txn, at, (write.kind, write.id)):
             raise _conflict(f"wrote {_LATEST[write.kind][:-1]} {write.id}")
     for id in changes.linked:
         if len(txn.get(number(id), None, tables.latest[Node.kind])) == records.TOMBSTONE:
             raise _conflict(f"deleted node {id}")
     for prefix in changes.claimed:
-        if any(born > at for _, born in _live(tables, txn, prefix)):
+        if overtaken(tables, txn, at, (ENTRIES, prefix)):
             raise _conflict("created the same key or relationship")
+
+
+def overtaken(tables: Tables, txn: Txn, at: bytes, claim: Claim) -> bool:
+    """Whether a commit after revision `at` wrote what is claimed."""
+    kind, key = claim
+    if kind == ENTRIES:
+        return any(born > at for _, born in _live(tables, txn, key))
+    return txn.get(number(key), None, tables.latest[kind])[:8] > at
 
 
 def _conflict(deed: str) -> Conflict:

@@ -1,6 +1,7 @@
 """One database: it hands out transactions and ids, and commits in groups."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..values.errors import PageboltError
 from ..values.scope import Scope
 from . import commit
 from .catalog import Catalog
-from .changes import ChangeSet
+from .changes import ChangeSet, Claim
 from .collect import collect
 from .errors import CommitFailed, SnapshotTooOld
 from .keys import number
@@ -109,6 +110,14 @@ class Store:
         except lmdb.Error as error:
             raise _write_failed(error) from error
         return range(first, first + _ID_LEASE)
+
+    def overtaken(self, revision: int, claims: Iterable[Claim]) -> bool:
+        """Whether a transaction at this revision, with these claims, is already bound to conflict."""
+        tables, at = self._tables, number(revision)
+        with tables.env.begin() as txn:
+            return tables.head(txn)[0] > revision and any(
+                commit.overtaken(tables, txn, at, c) for c in claims
+            )
 
     def commit(self, changes: ChangeSet) -> int:
         """Make a change set durable, and return its revision.

@@ -11,7 +11,7 @@ from ..values.graph import Entity, Node, Relationship
 from ..values.scope import Scope
 from . import keys
 from .catalog import KINDS, Catalog, Constraint, Index, Settings
-from .changes import LABELS, PROPERTY_KEYS, ChangeSet, WriteSet
+from .changes import ENTRIES, LABELS, PROPERTY_KEYS, ChangeSet, Claim, WriteSet
 from .constraints import duplicate
 from .errors import MixedTransaction
 from .records import StoredNode, storable
@@ -62,6 +62,11 @@ class Transaction:
     @property
     def changed(self) -> bool:
         return self._writes is not _UNWRITTEN or self.catalog is not self._committed_catalog
+
+    @property
+    def claims(self) -> list[Claim]:
+        """What a concurrent writer would conflict on. The list only grows."""
+        return self._writes.claims
 
     # Reading
 
@@ -242,7 +247,7 @@ class Transaction:
     def claim_link(self, start: int, type: str, end: int) -> None:
         """Conflict with any concurrent transaction that creates such a relationship and commits first."""
         self._start_writing()
-        self._writes.claimed.add(keys.link_prefix(start, keys.OUT, type, end))
+        self._writes.claims.append((ENTRIES, keys.link_prefix(start, keys.OUT, type, end)))
 
     def _start_writing(self) -> None:
         if self._writes is _UNWRITTEN:
@@ -296,7 +301,7 @@ class Transaction:
                     self._writes.added_in(span), self.snapshot.entries(span, self._writes.removed)
                 ):
                     raise duplicate(index, entity, int.from_bytes(held[-8:]))
-                self._writes.claimed.add(entry[:-8])
+                self._writes.claims.append((ENTRIES, entry[:-8]))
 
     # The catalog. Callers check names; the data is indexed and checked at commit.
 

@@ -26,7 +26,7 @@ class Database:
             wire=None if id == SYSTEM else pack_node,
             max_writes=settings.max_writes,
         )
-        self.search = Search(self.store, folder / "search", models)
+        self.search = Search(self.store, folder / "search", models, settings.graph_threshold)
         self.turns = Turns()
         self._bookmark_prefix = f"pagebolt:{id}"
 

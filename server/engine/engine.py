@@ -56,7 +56,7 @@ class Engine:
         self,
         settings: Settings,
         models: Models,
-        observer: Any = None,
+        observer: continuation.Observer | None = None,
         extra_procedures: Iterable[Procedure] = (),
     ) -> None:
         self.settings = settings
@@ -184,6 +184,13 @@ def _cursor_limits(settings: Settings) -> continuation.Limits:
         max_ttl=settings.history_seconds,
         max_page=settings.page_max,
         max_streams=settings.cursor_max,
+        max_bytes=settings.cursor_max_bytes,
+        owner_streams=settings.cursor_owner_max,
+        owner_bytes=settings.cursor_owner_bytes,
+        tenant_streams=settings.cursor_tenant_max,
+        tenant_bytes=settings.cursor_tenant_bytes,
+        max_builds=settings.search_max_builds,
+        build_seconds=settings.search_seconds,
     )
 
 

@@ -10,12 +10,10 @@ A statement whose rows have not been sent is simply run again, so an auto-commit
 """
 
 from collections.abc import Callable, Hashable
-from itertools import islice
 from typing import TypeVar
 
 from ...storage import Transaction
 from ...storage.errors import Conflict
-from ...values.graph import Node, Relationship
 from ...values.scope import Scope
 from .databases import Database
 from .result import Result
@@ -39,7 +37,7 @@ class Workspace:
         self._writer = writer
         self._log: list[Result] | None = []
         self._log_size = 0
-        self._claimed: tuple[int, int] | None = None  # How many written nodes and relationships have been.
+        self._claimed: int | None = None  # How many of its claims it has queued for. None until it writes.
 
     def remember(self, result: Result) -> None:
         """Keep a statement, whose rows may now be sent, for replays."""
@@ -54,8 +52,7 @@ class Workspace:
         self._writer.control.blocking()
         for attempt in range(_ATTEMPTS):
             value = work(self.transaction)
-            claims = self._take_turns(None if attempt else _FIRST_CLAIMS)
-            if not self._outdated(claims):
+            if self._take_turns(None if attempt else _FIRST_CLAIMS):
                 if not commit:
                     return value
                 try:
@@ -70,38 +67,21 @@ class Workspace:
         if self._claimed is not None:
             self.database.turns.release(self._writer)
 
-    def _take_turns(self, most: int | None) -> list[tuple[int, int]]:
-        """Queue for the entities first written since the last call. Gives their kinds and ids."""
-        nodes, relationships = self.transaction.written_nodes, self.transaction.written_relationships
-        claims = [
-            (kind, id)
-            for kind, written, claimed in zip(
-                (Node.kind, Relationship.kind), (nodes, relationships), self._claimed or (0, 0)
-            )
-            for id in islice(islice(reversed(written), len(written) - claimed), most)
-        ]
-        self._claimed = (len(nodes), len(relationships))
-        claims.sort()  # One order for all, so that two single statements never wait for each other.
+    def _take_turns(self, most: int | None) -> bool:
+        """Queue for what has been claimed since the last call. False if it is best to start over now."""
+        transaction = self.transaction
+        # One order for all, so that two single statements never wait for each other.
+        claims = sorted(transaction.claims[self._claimed :][:most])
+        self._claimed = len(transaction.claims)
         self.database.turns.take(self._writer, claims)
-        return claims
-
-    def _outdated(self, claims: list[tuple[int, int]]) -> bool:
-        """Whether it is worth starting over now. A conflict that this misses is found at commit."""
-        store, revision = self.database.store, self.transaction.revision
-        latest = store.revision
-        if latest == revision or self._log is None or len(self._log) > _SHORT_LOG:
-            return False
-        before, now = self.transaction.snapshot, store.snapshot(latest, self._writer.control)
-        for kind, id in claims:
-            version = now.entity(kind, id)
-            if before.entity(kind, id) is not None if version is None else version.revision > revision:
-                return True
-        return False
+        if not claims or self._log is None or len(self._log) > _SHORT_LOG:
+            return True  # Any conflict will be found at commit.
+        return not self.database.store.overtaken(transaction.revision, claims)
 
     def _start_over(self) -> None:
         self._writer.control.check()
         self.transaction = self.transaction.retry()
-        self._claimed = (0, 0)
+        self._claimed = 0
         if self._log is None or not all(
             result.replayable
             and result.complete
