@@ -79,7 +79,7 @@ class Engine:
             self.id = self.databases.system.store.id
             self.accounts = Accounts(self.databases.system.store)
             self.streams = opened.enter_context(
-                closing(continuation.Registry(directory.cursors, _cursor_limits(settings), observer))
+                closing(continuation.Registry(directory.cursors, cursor_limits(settings), observer))
             )
             opened.callback(Maintenance(self).stop)
             self.executor = opened.enter_context(ThreadPoolExecutor(settings.threads, "statement"))
@@ -178,7 +178,7 @@ class Engine:
         return asyncio.get_running_loop().run_in_executor(self.executor, _guarded, function, *arguments)
 
 
-def _cursor_limits(settings: Settings) -> continuation.Limits:
+def cursor_limits(settings: Settings) -> continuation.Limits:
     return continuation.Limits(
         ttl=min(settings.cursor_ttl, settings.history_seconds),
         max_ttl=settings.history_seconds,

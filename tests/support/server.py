@@ -71,7 +71,7 @@ class _Served:
         self.directory = Path(directory)
         self.data = self.directory / "data"
         self.auth = auth
-        self.options = {"bolt": "127.0.0.1:0", "http": "127.0.0.1:0"} | options
+        self.options = {"bolt": "127.0.0.1:0", "http": "127.0.0.1:0", "log_level": "debug"} | options
         self._drivers = []
         self._shared_driver = None
         self._numbers = count(1)
