@@ -135,13 +135,13 @@ def addition(target: Expression, value: Expression) -> SetItem:
 
 
 def remove_property(target: Expression) -> SetItem:
-    return _set_property(target, tree.Literal(None))
+    return _set_property(target, tree.Literal(None), remove=True)
 
 
-def _set_property(target: Expression, value: Expression) -> SetItem:
+def _set_property(target: Expression, value: Expression, remove: bool = False) -> SetItem:
     match target:
         case tree.Property(subject, key) | tree.Subscript(subject, key):
-            return tree.SetProperty(subject, key, value)
+            return tree.SetProperty(subject, key, value, remove)
     raise Fault("Invalid input: expected a property or a label")
 
 

@@ -15,6 +15,9 @@ def path_pattern(variable: str | None, selector: Selector | None, elements: Elem
 
 
 def shortest_path(function: str, elements: Elements) -> PathPattern:
+    match elements:
+        case (start, tree.RelationshipPattern(length=None) as single, end):
+            elements = (start, replace(single, length=Repetition(1, 1)), end)  # Its variable is still a list.
     return PathPattern(elements, shortest="one" if function == "SHORTESTPATH" else "all")
 
 

@@ -132,11 +132,12 @@ class Create(Clause):
 
 @node
 class SetProperty(Node):
-    """`SET x.k = v` and `SET x[k] = v`. `REMOVE x.k` is held as setting it to null."""
+    """`SET x.k = v` and `SET x[k] = v`. `REMOVE x.k` sets it to null, but is counted otherwise."""
 
     subject: Expression
     key: str | Expression
     value: Expression
+    remove: bool = False
 
 
 @node
