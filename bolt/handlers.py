@@ -221,7 +221,7 @@ class Handlers:
         database = self.transaction.database
         ending = {"db": database, "bookmark": self._commit()} if self._implicit else {"db": database}
         del self._cursors[qid]
-        if not cursor.result.columns:
+        if not cursor.result.columns or cursor.summary.plan is not None:
             outcome = OMITTED_RESULT
         else:
             outcome = COMPLETED if cursor.had_rows or cursor.more else NO_DATA

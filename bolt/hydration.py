@@ -21,6 +21,11 @@ _OFFSETS = range(-zones.MAX_OFFSET, zones.MAX_OFFSET + 1)
 _VECTOR_TYPES = {marker: dtype for dtype, marker in tags.VECTOR_TYPES.items()}
 
 
+def _zoned(make: Callable[[int, int, zones.Zone], Any]) -> Callable[[int, int, str], Any]:
+    """A zone's name may spell an offset, such as '+01:00'."""
+    return lambda seconds, nanos, name: make(seconds, nanos, zones.parse_zone(name))
+
+
 def _point(srid: int, *coordinates: float) -> Point:
     if srid not in SYSTEMS or SYSTEMS[srid].dimensions != len(coordinates):
         raise ArgumentError(f"{srid} is not the SRID of a {len(coordinates)}D coordinate reference system.")
@@ -41,9 +46,9 @@ _STRUCTURES: dict[int, tuple[str, Callable[..., Any], tuple[type | range, ...]]]
     tags.LOCAL_TIME: ("LocalTime", LocalTime, (_NANOS_OF_DAY,)),
     tags.LOCAL_DATE_TIME: ("LocalDateTime", LocalDateTime, (_SECONDS, _NANOS)),
     tags.DATE_TIME: ("DateTime", zones.from_utc, (_SECONDS, _NANOS, _OFFSETS)),
-    tags.ZONED_DATE_TIME: ("DateTime", zones.from_utc, (_SECONDS, _NANOS, str)),
+    tags.ZONED_DATE_TIME: ("DateTime", _zoned(zones.from_utc), (_SECONDS, _NANOS, str)),
     tags.LEGACY_DATE_TIME: ("DateTime", zones.from_local, (_SECONDS, _NANOS, _OFFSETS)),
-    tags.LEGACY_ZONED_DATE_TIME: ("DateTime", zones.from_local, (_SECONDS, _NANOS, str)),
+    tags.LEGACY_ZONED_DATE_TIME: ("DateTime", _zoned(zones.from_local), (_SECONDS, _NANOS, str)),
     tags.DURATION: ("Duration", durations.exact, (int, int, int, int)),
     tags.POINT_2D: ("Point", _point, (int, float, float)),
     tags.POINT_3D: ("Point", _point, (int, float, float, float)),

@@ -129,6 +129,10 @@ def test_structures_have_the_layout_of_their_version(dialect, value, structure):
     assert unpack(wire.pack(structure), dialect) == value
 
 
+def test_a_zone_may_be_an_offset_in_text():
+    assert unpack(wire.pack(Structure(0x69, [0, 0, "+01:00"]))) == DateTime(0, 0, 3600)
+
+
 @pytest.mark.parametrize(
     ("data", "complaint"),
     [

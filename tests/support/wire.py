@@ -136,7 +136,7 @@ COMMIT, ROLLBACK, RESET, GOODBYE = map(request, ("COMMIT", "ROLLBACK", "RESET", 
 def login(auth, version=(5, 8), **extra):
     """The requests that log in: one before Bolt 5.1, and two from then on."""
     token = {"scheme": "basic", "principal": auth[0], "credentials": auth[1]} if auth else {"scheme": "none"}
-    hello = {"user_agent": "test/1"} | extra
+    hello = {"user_agent": "test/1", "bolt_agent": {"product": "test/1"}} | extra
     if version < (5, 1):
         return [request("HELLO", hello | token)]
     return [request("HELLO", hello), request("LOGON", token)]
