@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from time import time_ns
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ..values.control import Control
@@ -42,6 +43,16 @@ class Context:
     host: Any = None  # For procedures. Opaque here.
     settings: Settings = Settings()
     batches: Batches | None = None  # None in an explicit transaction.
-    # Nanoseconds since the epoch, for the temporal functions. A clock left None starts at its first use.
+    # Nanoseconds since the epoch. A clock that is left None starts at its first use.
     statement_time: int | None = None
     transaction_time: int | None = None
+    clock_read: bool = False  # If so, the result may not be cached.
+
+    def now(self, clock: str) -> int:
+        """The time on the 'statement', 'transaction' or 'realtime' clock."""
+        self.clock_read = True
+        if clock == "realtime":
+            return time_ns()
+        if self.statement_time is None:
+            self.statement_time = time_ns()
+        return (clock == "transaction" and self.transaction_time) or self.statement_time

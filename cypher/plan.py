@@ -31,6 +31,7 @@ class Plan:
     kind: str  # 'r', 'w', 'rw' or 's', as Bolt's summary has it. EXPLAIN keeps the kind of its statement.
     run: Callable[[Context], Result] = field(repr=False)
     parameters: frozenset[str] = frozenset()
+    notifications: tuple[Notification, ...] = ()
     procedures: tuple[Procedure, ...] = ()  # All that it may call, in subqueries too.
     cacheable: bool = False  # Its rows follow from its parameters and the snapshot alone.
     mode: str | None = None  # 'EXPLAIN', which runs nothing, or 'PROFILE'.
@@ -41,7 +42,10 @@ class Plan:
     command: tree.AdministrationCommand | None = field(default=None, repr=False)  # For the server to run.
 
     def execute(self, context: Context) -> Result:
-        if not context.parameters.keys() >= self.parameters:
-            missing = ", ".join(sorted(self.parameters - context.parameters.keys()))
-            raise ParameterMissing(f"Expected parameter(s): {missing}")
+        require_parameters(self.parameters, context.parameters)
         return self.run(context)
+
+
+def require_parameters(names: frozenset[str], given: Mapping[str, Any]) -> None:
+    if not given.keys() >= names:
+        raise ParameterMissing(f"Expected parameter(s): {', '.join(sorted(names - given.keys()))}")

@@ -1,0 +1,1 @@
+"""What generated code calls while a statement runs. Nothing here knows of plans."""

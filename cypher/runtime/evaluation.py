@@ -1,0 +1,120 @@
+"""The parts of expressions that `values` leaves to the runtime."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from ...values.errors import CypherTypeError
+from ...values.graph import Entity, Node, Path, Relationship
+from ...values.operators import alive, is_in, truth
+from ...values.order import as_list, group_key
+from ...values.types import type_mismatch
+
+if TYPE_CHECKING:
+    from ...storage.transaction import Transaction
+
+_SHORT_LIST = 8
+_SIMPLE = frozenset({type(None), bool, int, float, str})
+
+
+def items_of(value: Any) -> list[Any]:
+    """A value where a list is expected. Null has no items, and any other single value is its own."""
+    if type(value) is list:
+        return value
+    return [] if value is None else as_list(value) if type(value) is bytes else [value]
+
+
+def exclusive_or(*operands: bool | None) -> bool | None:
+    return None if None in operands else operands.count(True) % 2 == 1
+
+
+def negation(value: Any) -> bool | None:
+    value = truth(value)
+    return None if value is None else not value
+
+
+class Membership:
+    """`value IN items` at one place in a query. A list that comes a second time is made into a set."""
+
+    __slots__ = ("_items", "_keys")
+
+    def __init__(self) -> None:
+        self._items: Any = None
+        self._keys: set[Hashable] | None = None
+
+    def test(self, value: Any, items: Any) -> bool | None:
+        if items is not self._items:
+            self._items, self._keys = items, None
+        elif type(items) is list and len(items) > _SHORT_LIST and _equals_itself(value):
+            if self._keys is None:
+                self._keys = set(map(group_key, items))
+            if group_key(value) in self._keys:
+                return True
+            if type(value) is not list:  # Another list may hold a null that leaves the answer open.
+                return None if None in self._keys else False
+        return is_in(value, items)
+
+
+def _equals_itself(value: Any) -> bool:
+    if type(value) is list:
+        return all(map(_equals_itself, value))
+    return value is not None and type(value) not in (dict, bytes) and value == value
+
+
+def labels_of(value: Any) -> tuple[str, ...] | None:
+    if isinstance(value, Node):
+        return value.labels
+    if isinstance(value, Relationship):
+        return (alive(value).type,)
+    if value is None:
+        return None
+    raise type_mismatch("NODE or RELATIONSHIP", value)
+
+
+def label_names(value: Any) -> list[str]:
+    """What `$(value)` names."""
+    names = value if type(value) is list else [value]
+    if not all(type(name) is str for name in names):
+        raise CypherTypeError("Expected a label or relationship type to be a string or list of strings.")
+    return names
+
+
+def has_all(labels: tuple[str, ...], value: Any) -> bool:
+    return all(name in labels for name in label_names(value))
+
+
+def has_any(labels: tuple[str, ...], value: Any) -> bool:
+    return any(name in labels for name in label_names(value))
+
+
+def properties_of(value: Any) -> dict[str, Any]:
+    """A value where a map is expected."""
+    if type(value) is dict:
+        return value
+    if isinstance(value, Entity):
+        return value.properties
+    raise type_mismatch("MAP", value)
+
+
+def latest(transaction: "Transaction", value: Any) -> Any:
+    return transaction.latest(value) if isinstance(value, Node | Relationship) else value
+
+
+def with_entities(value: Any, change: Callable[[Any], Any]) -> Any:
+    """`value` with `change` applied to every node and relationship in it."""
+    if isinstance(value, Entity):
+        return change(value)
+    if type(value) is list and not _SIMPLE.issuperset(map(type, value)):
+        return [with_entities(item, change) for item in value]
+    if type(value) is dict:
+        return {key: with_entities(item, change) for key, item in value.items()}
+    if type(value) is Path:
+        return Path(tuple(map(change, value.nodes)), tuple(map(change, value.relationships)))
+    return value
+
+
+def path_from(transaction: "Transaction", start: Node, relationships: Iterable[Relationship]) -> Path:
+    nodes, relationships = [start], tuple(relationships)
+    for relationship in relationships:
+        far = relationship.end if relationship.start == nodes[-1].id else relationship.start
+        nodes.append(transaction.endpoint(far))
+    return Path(tuple(nodes), relationships)
