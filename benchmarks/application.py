@@ -13,14 +13,16 @@ from .engines.neo4j import Neo4j
 from .engines.pagebolt import Pagebolt
 from .measure import Options, settle
 
-VECTOR, FULL_TEXT = "Vector top 10", "Full-text top 10"
+_ALL_WORDS = "CREATE FULLTEXT INDEX all_words IF NOT EXISTS FOR (doc:Doc) ON EACH [doc.text]"
+_MATCHING = """CALL db.index.fulltext.queryNodes('{}', $text, {{limit: 10}}) YIELD node, score
+RETURN node.key, node.text, score"""
 _NEAREST = "CALL db.index.vector.queryNodes('vectors', 10, $vector) YIELD node, score"
 _LINK = "UNWIND $rows AS row MATCH (a:Doc {key: row[0]}), (b:Doc {key: row[1]}) CREATE (a)-[:LINKS]->(b)"
 
 READS = {
-    VECTOR: f"{_NEAREST} RETURN node.key, node.text, score",
-    FULL_TEXT: "CALL db.index.fulltext.queryNodes('words', $text, {limit: 10}) YIELD node, score "
-    "RETURN node.key, node.text, score",
+    "Vector top 10": f"{_NEAREST} RETURN node.key, node.text, score",
+    "Full-text top 10, `english`": _MATCHING.format("words"),
+    "Full-text top 10, default analyzer": _MATCHING.format("all_words"),
     "Vector top 10 and one hop": f"{_NEAREST} "
     "RETURN node.key, score, COLLECT { MATCH (node)-[:LINKS]->(other) RETURN other.text } AS linked",
     "Indexed look-up": BY_KEY,
@@ -47,6 +49,7 @@ def both_servers(corpus: Corpus, options: Options) -> Iterator[tuple[Pagebolt, N
     ):
         for engine in ours, theirs:
             engine.run(UNIQUE_KEY)
+            engine.run(_ALL_WORDS)
             engine.declare_search_indexes()
             linked = engine.run("MATCH ()-[:LINKS]->() RETURN count(*)")[0][0]
             engine.run_in_batches(_LINK, corpus.links[linked:])

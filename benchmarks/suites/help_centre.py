@@ -46,7 +46,7 @@ def cursor_usage(engine: Pagebolt) -> tuple[float, float]:
     values = {
         each.name: each.value for family in text_string_to_metric_families(metrics) for each in family.samples
     }
-    return values["pagebolt_cursors_live"], values["pagebolt_cursor_retained_bytes"]
+    return values["pagebolt_live_streams"], values["pagebolt_retained_bytes"]
 
 
 def run(options: Options) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..application import FULL_TEXT, READS, both_servers, parameters
+from ..application import READS, both_servers, parameters
 from ..corpora import TENANTS, wordnet
 from ..engines.pagebolt import request
 from ..measure import Options, duration, print_table, ratio, recall, side_by_side
@@ -53,7 +53,7 @@ def run(options: Options) -> None:
                     best = np.argpartition(corpus.vectors @ np.float32(each["vector"]), -10)[-10:].tolist()
                     recalls.append([recall(keys, best) for keys in found])
                 check = "recall {:.3f} and {:.3f}".format(*np.mean(recalls, axis=0))
-            elif name == FULL_TEXT:
+            elif "$text" in statement:
                 check = (
                     f"{np.mean([recall(mine, other) for _, mine, other in answers]):.1%} of rows in common"
                 )

@@ -1,17 +1,19 @@
 """A full-text index as one transaction sees it: the stored postings, with its own writes laid over them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...storage import Index, Transaction
 from ...storage.catalog import KINDS
 from ...values.graph import Node
-from ..columns import distinct
+from ..columns import NO_ROWS, distinct
 from ..indexes import Search
+from ..text import Lengths
 from .drafts import Drafts, strings_of
 
 
@@ -22,6 +24,13 @@ class Postings(NamedTuple):
     ids: np.ndarray
     frequencies: np.ndarray
     lengths: np.ndarray  # Of the document's field.
+
+    def at(self, places: np.ndarray) -> "Postings":
+        return Postings(*(column[places] for column in self))
+
+
+# For each field of each index: its lengths, which are a new array whenever the index changes, and its memo.
+_MEMOS: WeakKeyDictionary[Search, dict[tuple[int, str], tuple[np.ndarray, dict]]] = WeakKeyDictionary()
 
 
 def entities(transaction: Transaction, kind: int, ids: np.ndarray) -> Iterator[Any]:
@@ -45,9 +54,14 @@ class Documents:
         self.analyzer = self._view.analyzer
         self.control = transaction.control
         self._drafts = Drafts.of(transaction, index, self.analyzer)
-        self._lengths = cache(lambda field, view=self._view: view.lengths({field: 1}))
+        self.all_permitted = self._view.permits_all()
+        self._search = search
+        self._index = index
+        self._known_lengths: dict[str, Lengths] = {}
 
     def postings(self, field: str, terms: Sequence[str]) -> Postings:
+        if field not in self._index.properties:
+            return Postings(NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS)
         which, rows, frequencies = self._view.frequencies(terms, {field: 1})
         stored = Postings(which, self._view.ids[rows], frequencies, self._lengths(field).by_row[rows])
         if not (drafts := self._drafts):
@@ -63,6 +77,8 @@ class Documents:
 
     def statistics(self, field: str) -> tuple[int, float]:
         """How many documents have terms in this field, and how many terms they have in all."""
+        if field not in self._index.properties:
+            return 0, 0
         by_row, count, total = self._lengths(field)
         if self._drafts:
             rows = self._view.rows_of(self._rewritten)
@@ -85,14 +101,31 @@ class Documents:
             )
         return np.sort(stored)
 
-    def permitted(self, ids: np.ndarray) -> np.ndarray | slice:
-        return slice(None) if self._view.permits_all() else self._view.permitted(self._view.rows_of(ids))
+    def permitted(self, ids: np.ndarray) -> np.ndarray:
+        return self._view.permitted(self._view.rows_of(ids))
+
+    def memo(self, field: str) -> dict[str, Any]:
+        """A place for what follows from a field's postings, shared while the index stays the same."""
+        if self._drafts or not self._view.whole or field not in self._index.properties:
+            return {}
+        memos, key = _MEMOS.setdefault(self._search, {}), (self._index.id, field)
+        lengths, kept = self._lengths(field).by_row, memos.get(key)
+        if kept is None or kept[0] is not lengths:
+            live = {index.id for index in self._transaction.catalog.indexes.values()}
+            kept = lengths, {}
+            _MEMOS[self._search] = {old: memos[old] for old in memos if old[0] in live} | {key: kept}
+        return kept[1]
 
     def words(self, field: str, ids: np.ndarray) -> Iterator[Iterator[str]]:
         """Each document's terms by position. The strings of a list follow one another without a gap."""
         for entity in entities(self._transaction, self._kind, ids):
             self.control.check()
             yield chain.from_iterable(map(self.analyzer.by_position, strings_of(entity.get(field))))
+
+    def _lengths(self, field: str) -> Lengths:
+        if field not in self._known_lengths:
+            self._known_lengths[field] = self._view.lengths({field: 1})
+        return self._known_lengths[field]
 
     @cached_property
     def _rewritten(self) -> np.ndarray:

@@ -9,6 +9,7 @@ OR does nothing: `a OR b AND c` means `a +b +c`. A clause without a field tries 
 analyzes to nothing, such as a stop word, is left out.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from math import isfinite
@@ -26,8 +27,10 @@ MAX_CLAUSES = 20_000  # After analysis, and counted once for each field searched
 MAX_EXPANSIONS = 1024  # Clauses that have to try every term in a field.
 MAX_PHRASE = 1024
 MAX_EDITS = 2
+MAX_BOOST = 1e38
 
 _QUICK_LENGTH = 1000
+_ONLY_WORDS = re.compile(r"(?:(?!AND|OR|NOT)[\w.,;']++(?: (?!$)|$))++")
 _VALUES = {"term", "bare", "*", "wildcard", "regex", "quoted", "range"}
 _BINDS_TO_TERM = {":", "*", "tilde", "boost", "and", "or"}
 
@@ -38,20 +41,23 @@ def parse(text: str, fields: Sequence[str], analyzer: Analyzer, control: Control
     try:
         if len(text) > MAX_LENGTH:
             raise Malformed(f"a query may have at most {MAX_LENGTH:,} characters.")
-        return _Parser(text, analyzer).whole(fields)
+        return _Parser(analyzer).whole(text, fields)
     except Malformed as error:
         raise QuerySyntaxError(text, str(error)) from None
 
 
 class _Parser:
-    def __init__(self, text: str, analyzer: Analyzer) -> None:
-        self._tokens = list(tokens(text))
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._tokens: list[Token] = []
         self._position = 0
         self._analyzer = analyzer
         self._clauses = 0
         self._expansions = 0
 
-    def whole(self, fields: Sequence[str]) -> Query:
+    def whole(self, text: str, fields: Sequence[str]) -> Query:
+        if _ONLY_WORDS.fullmatch(text):  # Most queries are, and need no tokens.
+            return Boolean(tuple(self._terms(fields, text)))
+        self._tokens = list(tokens(text))
         query = self._query(fields, 0)
         self._expect("the end of the query", "end")
         return query or Boolean()
@@ -99,7 +105,7 @@ class _Parser:
             tilde = None if token.kind == "range" else self._suffix("tilde")
             boost = boost or self._suffix("boost")
             query = _any(self._value(token, tilde, fields))
-        if boost and _number(boost, -1) < 0:
+        if boost and float(boost) > MAX_BOOST:
             raise Malformed("a boost is too large.")
         return Boosted(query, float(boost)) if query and boost else query
 

@@ -1,3 +1,5 @@
+import random
+
 import neo4j
 import pytest
 from neo4j.exceptions import ClientError
@@ -99,6 +101,23 @@ def test_skip_and_limit_slice_one_order_with_ties_by_id(graph):
     assert keys(search(graph, "same")) == list(range(700))
     assert keys(search(graph, "same", skip=63, limit=3)) == [63, 64, 65]
     assert search(graph, "same", limit=0) == search(graph, "same", skip=700) == []
+
+
+def test_a_limit_cuts_the_full_order_when_common_words_are_skipped(graph):
+    chance = random.Random(0)
+    words = [f"w{n}" for n in range(200)]
+
+    def text(most):
+        return " ".join(chance.choices(words, [1 / n**1.3 for n in range(1, 201)], k=chance.randint(1, most)))
+
+    for _ in range(2):  # What was remembered of the common words must not outlive a write.
+        create(graph, [{"key": key, "title": text(3), "body": text(20)} for key in range(3000)])
+        for query in (text(8) for _ in range(15)):
+            everything = graph.rows(f"{SEARCH} LIMIT 10", text=query, options={})
+            assert search(graph, query, limit=10) == everything
+        with graph.session() as session, session.begin_transaction() as transaction:
+            transaction.run("CREATE (:Unindexed)")  # A transaction that has written remembers nothing.
+            assert search(transaction, "w0 w1 w50", limit=10) == search(graph, "w0 w1 w50", limit=10)
 
 
 def test_the_query_can_have_its_own_analyzer(docs):
