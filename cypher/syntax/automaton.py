@@ -107,7 +107,7 @@ class Automaton:
             for first, trial in trials:
                 for reading in token.readings:
                     after = self._step(trial, reading, end_state)
-                    if after is not None and all(after != other for _, other in survivors):
+                    if after is not None and not any(_same(after, other) for _, other in survivors):
                         survivors.append((first, after))
             if not survivors:
                 break
@@ -131,6 +131,15 @@ class Automaton:
     def _expected(self, stack: Stack, end_state: int) -> set[str]:
         terminals = (symbol for symbol in self._tables.actions[stack[0]] if not symbol.islower())
         return {terminal for terminal in terminals if self._step(stack, terminal, end_state)}
+
+
+def _same(one: Stack, other: Stack) -> bool:
+    """Two trials share all but their last few states, so this need not go down a stack of any depth."""
+    for _ in range(LOOK_AHEAD):
+        if one is other or one[0] != other[0]:
+            break
+        one, other = one[1], other[1]
+    return one is other
 
 
 def _parts(rule: Rule, symbols: list[Any]) -> list[Any]:

@@ -14,8 +14,11 @@ from .tree import MAX_DEPTH, Expression, Node, Statement, children
 
 MAX_LENGTH = 2_000_000
 
-# Semantic analysis writes each of these out in up to five levels.
-_EXPANDING = (tree.PatternComprehension, tree.PatternExpression, tree.SimpleCase)
+# Later phases turn each of these into several levels, so each counts as five.
+_EXPANDING = (
+    *(tree.PatternComprehension, tree.PatternExpression, tree.SimpleCase),
+    *(tree.ListComprehension, tree.Quantified, tree.Reduce),
+)
 
 
 def parse(text: str) -> Statement:

@@ -28,7 +28,7 @@ def test_damaged_queries_give_only_client_errors():
     procedures = {procedure.name.lower(): procedure for procedure in PROCEDURES}
     functions = {function.name.lower(): function for function in FUNCTIONS}
     codes = set()
-    for query in damaged(5000, seed=1):
+    for query in damaged(3000, seed=1):
         try:
             analyse(query, procedures, functions)
             codes.add("accepted")

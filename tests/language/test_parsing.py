@@ -64,10 +64,8 @@ def test_ambiguous_text(graph, expression, expected):
 
 
 def test_a_case_subject_is_evaluated_once(graph):
-    query = (
-        "UNWIND range(1, 200) AS i RETURN count(CASE toInteger(rand() * 2) WHEN 0 THEN 0 WHEN 1 THEN 1 END)"
-    )
-    assert graph.value(query) == 200
+    query = "UNWIND range(1, 200) AS i RETURN CASE toInteger(rand() * 2) WHEN 0 THEN 0 WHEN 1 THEN 1 END"
+    assert None not in graph.column(query)
 
 
 def test_long_flat_queries_run(graph):
