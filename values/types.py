@@ -16,7 +16,7 @@ from .vector import Vector
 class _TypeNames(dict[type, str]):
     def __missing__(self, subclass: type) -> str:
         """Storage has its own kinds of node and relationship."""
-        name = self[subclass] = self[subclass.__mro__[1]]
+        name = self[subclass] = next(self[base] for base in subclass.__mro__ if base in self)
         return name
 
 

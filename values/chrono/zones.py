@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
-from ..errors import ArgumentError
+from ..errors import ArgumentError, CypherSyntaxError
 from ..temporal import NANOS_PER_SECOND, SECONDS_PER_DAY, DateTime
 from .calendar import CYCLE_DAYS, from_calendar, in_range
 
@@ -43,8 +43,12 @@ def _rules(name: str) -> ZoneInfo:
 
 
 def parse_zone(text: str) -> Zone:
+    """An offset or a region, as a query writes it."""
     if not re.fullmatch(OFFSET_PATTERN, text):
-        return region(text)
+        try:
+            return region(text)
+        except ArgumentError as error:
+            raise CypherSyntaxError(error.message) from None
     digits = text[1:].replace(":", "").ljust(6, "0")
     minutes = in_range("Zone offset minutes", int(digits[2:4]), 0, 59)
     seconds = in_range("Zone offset seconds", int(digits[4:]), 0, 59)
