@@ -35,6 +35,11 @@ def has_aggregate(expression: Expression, environment: Environment) -> bool:
     return any(is_aggregate(node, environment) for node in own_nodes(expression))
 
 
+def is_random(expression: Expression) -> bool:
+    names = (node.name for node in tree.walk(expression) if isinstance(node, tree.FunctionCall))
+    return any(name in ("rand", "randomuuid") for name in names)
+
+
 @checker
 def _call(call: tree.FunctionCall | tree.Aggregate, scope: Scope) -> Typed:
     if is_aggregate(call, scope.environment):
@@ -71,10 +76,7 @@ def check_aggregate(call: Any, rows: Scope) -> tuple[tree.Aggregate, Type]:
     """`rows` is the scope before grouping."""
     if isinstance(call, tree.Aggregate):
         return call, types.INTEGER
-    if any(
-        isinstance(node, tree.FunctionCall) and node.name in ("rand", "randomuuid")
-        for node in tree.walk(call)
-    ):
+    if is_random(call):
         raise Fault("Can't use non-deterministic (random) functions inside of aggregate functions.", call)
     inner = rows.inner()
     inner.aggregate = "Can't use aggregate functions inside of aggregate functions."

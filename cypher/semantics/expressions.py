@@ -70,6 +70,9 @@ def iterated(source: Expression, scope: Scope) -> Typed:
 
 def check_labels(labels: tree.Labels, scope: Scope) -> tree.Labels:
     if isinstance(labels, tree.DynamicLabel):
+        match labels.expression:
+            case tree.Literal(None | str() as name):
+                check_token(name or "", labels)
         return replace(labels, expression=expect(labels.expression, STRING | list_of(STRING), scope))
     if isinstance(labels, tree.Label):
         check_token(labels.name, labels)
@@ -95,7 +98,7 @@ def check_one_notation(root: tree.Node) -> None:
 
 def own_nodes(root: tree.Node) -> Iterator[tree.Node]:
     """All below `root` but what is inside a subquery."""
-    return tree.walk(root, lambda node: not isinstance(node, tree.Subquery | tree.Query))
+    return tree.walk(root, lambda node: not isinstance(node, tree.Query | tree.PatternComprehension))
 
 
 def is_plain(labels: tree.Labels) -> bool:

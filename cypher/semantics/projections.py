@@ -18,7 +18,7 @@ from typing import cast
 from ..syntax import tree
 from ..syntax.source import Fault
 from ..syntax.tree import Expression, Item, Projection, Variable
-from .calls import check_aggregate, has_aggregate
+from .calls import check_aggregate, has_aggregate, is_random
 from .expressions import check, expect, optional_condition
 from .scope import Scope, mentioned
 from .types import INTEGER, Type
@@ -42,7 +42,17 @@ def project(clause: Projection, rows: Scope, needs_aliases: bool) -> tuple[list[
     typed = [check(item.expression, rows) for item in clause.items]
     visible = rows.inner(_columns(clause, typed))
     visible.aggregate = "Cannot use aggregation in ORDER BY or WHERE if the projection before it has none"
-    return [_finish(clause, typed, lambda _: visible)], Scope(rows.environment, rows.outer, visible.variables)
+    # In `WITH n.name AS n ORDER BY n.name`, the sort key is the item, and no property of the new `n`.
+    redefined = _redefined(clause)
+    repeated = {
+        key: name for key, name in _projected(clause).items() if not redefined.isdisjoint(mentioned(key))
+    }
+
+    def scope_for(expression: Expression) -> Scope:
+        is_item = not isinstance(expression, Variable) and expression in repeated
+        return replace(visible, stand_ins=repeated) if is_item else visible
+
+    return [_finish(clause, typed, scope_for)], Scope(rows.environment, rows.outer, visible.variables)
 
 
 def constant_count(count: Expression, what: str, least: int, scope: Scope) -> Expression:
@@ -96,6 +106,15 @@ def _named_items(clause: Projection, rows: Scope, needs_aliases: bool) -> tuple[
     return (*carried, *items.values())
 
 
+def _redefined(clause: Projection) -> set[str]:
+    return {item.name for item in clause.items if item.expression != Variable(item.name)}
+
+
+def _projected(clause: Projection) -> dict[Expression, str]:
+    """What ORDER BY and WHERE may repeat."""
+    return {item.expression: item.name for item in clause.items} if clause.order_by or clause.where else {}
+
+
 def _columns(clause: Projection, typed: list[tuple[Expression, Type]]) -> dict[str, Type]:
     return {item.name: actual for item, (_, actual) in zip(clause.items, typed)}
 
@@ -134,7 +153,7 @@ class _Grouping:
     def split(self, clause: Projection, aggregating: list[bool]) -> tuple[list[tree.Clause], Scope]:
         environment = self._rows.environment
         # A key keeps its name if patterns in the second half can see it: they cannot use a stand-in.
-        redefined = {item.name for item in clause.items if item.expression != Variable(item.name)}
+        redefined = _redefined(clause)
         kept = {item.name for item in clause.items} - redefined
         kept.update(*(mentioned(item) for item, aggregates in zip(clause.items, aggregating) if aggregates))
         keys = {
@@ -149,7 +168,7 @@ class _Grouping:
         columns = _columns(clause, typed)
 
         # What an alias has given a new meaning can no longer be recognised as a projected expression.
-        projected = {item.expression: self._names.get(item.expression, item.name) for item in clause.items}
+        projected = {key: self._names.get(key, name) for key, name in _projected(clause).items()}
         stand_ins = {key: name for key, name in projected.items() if redefined.isdisjoint(mentioned(key))}
 
         def scope_for(expression: Expression) -> Scope:
@@ -183,7 +202,7 @@ class _Grouping:
         self, written: Expression, typed: tuple[Expression, Type], name: str | None, hint: str
     ) -> tuple[Variable, Type]:
         checked, actual = typed
-        if written not in self._names:
+        if written not in self._names or is_random(written):
             name = self._names[written] = self._rows.environment.fresh_name(hint) if name is None else name
             self._items.append(Item(checked, name, span=written.span))
             self._variables[name] = actual

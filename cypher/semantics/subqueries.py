@@ -5,7 +5,6 @@ from dataclasses import replace
 from ..syntax import tree
 from ..syntax.source import Fault
 from ..syntax.tree import Expression, PathPattern
-from .calls import has_aggregate
 from .expressions import Typed, checker
 from .queries import check_query, writes
 from .scope import Scope
@@ -36,10 +35,6 @@ def _collecting(path: PathPattern, where: Expression | None, result: Expression,
 
 @checker
 def _comprehension(comprehension: tree.PatternComprehension, scope: Scope) -> Typed:
-    if has_aggregate(comprehension.result, scope.environment):
-        raise Fault(
-            "Can't use aggregating expressions inside of expressions executing over lists", comprehension
-        )
     return _collecting(comprehension.pattern, comprehension.where, comprehension.result, scope)
 
 
@@ -54,12 +49,13 @@ def _pattern(expression: tree.PatternExpression, scope: Scope) -> Typed:
             "comprehension.",
             expression,
         )
-    for end in (path.elements[0], path.elements[-1]):
-        if end.variable is None:
-            raise Fault("A shortest path requires bound nodes when not part of a MATCH clause.", end)
-        scope.use(end.variable, end)
+    first, *links, last = path.elements
+    if first.variable is None or last.variable is None or any(link.variable for link in links):
+        raise Fault("Outside MATCH, a shortest path needs bound nodes and an unnamed relationship.", path)
+    ends = (scope.use(first.variable, first)[0], scope.use(last.variable, last)[0])
     name = scope.environment.fresh_name("path")
     paths, actual = _collecting(replace(path, variable=name), None, tree.Variable(name), scope)
-    if path.shortest == "all":
-        return paths, actual
-    return tree.FunctionCall("head", (paths,), span=expression.span), PATH
+    if path.shortest == "one":
+        return tree.FunctionCall("head", (paths,), span=expression.span), PATH
+    both_present = tree.And(tuple(tree.IsNull(end, negated=True) for end in ends))
+    return tree.Case((both_present,), (paths,), None, span=expression.span), actual
