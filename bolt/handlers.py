@@ -22,7 +22,7 @@ from .states import Request
 from .structures import Dialect
 
 _BATCH_BYTES = 256 << 10
-_FIRST_BATCH, _LARGEST_BATCH = 128, 4096  # Rows.
+_FIRST_BATCH, _LARGEST_BATCH = 128, 1024  # Rows.
 
 Metadata = dict[str, Any]
 
@@ -56,7 +56,7 @@ class Handlers:
         self.dialect = Dialect(
             element_ids=version >= (5, 0), utc=version >= (5, 0), vectors=version >= (6, 0)
         )
-        self.replies = Replies(version, self.dialect)
+        self.replies = Replies(version, self.dialect, limits)
         self.has_logged_in = False
         self.session: Session | None = None
         self.transaction: Transaction | None = None
@@ -100,7 +100,7 @@ class Handlers:
             metadata["protocol_version"] = "{}.{}".format(*link.version)
         if link.version < (5, 0) and "utc" in (extra.get("patch_bolt") or ()):
             self.dialect = replace(self.dialect, utc=True)
-            self.replies = Replies(link.version, self.dialect)
+            self.replies = Replies(link.version, self.dialect, self._limits)
             metadata["patch_bolt"] = ["utc"]
         return metadata
 
@@ -205,7 +205,7 @@ class Handlers:
             cursor.rows, cursor.more = cursor.result.fetch(limit)
         if cursor.rows:
             if send:
-                records = self.replies.records(cursor.rows)
+                records = self.replies.records(cursor.rows, self.control)
                 self._send(records)
                 cursor.batch = min(_BATCH_BYTES * len(cursor.rows) // len(records) + 1, _LARGEST_BATCH)
             self._rows_done += len(cursor.rows)

@@ -81,9 +81,7 @@ class Machine:
     @property
     def backlogged(self) -> bool:
         """Whether to stop reading until a turn has been taken."""
-        if not self._queue and self._message is None:
-            return False
-        limit = self._limits.backlog_bytes if self._handlers.session else self._limits.login_message_bytes
+        limit = self._limits.backlog_bytes if self._handlers.session else 2 * self._limits.login_message_bytes
         return self._bytes_queued - self._bytes_taken + self._reader.unread > limit
 
     @property

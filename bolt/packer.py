@@ -4,10 +4,12 @@ A Python call for each value is most of the cost of packing, so like values are 
 and a list of maps with the same keys, are cut into columns. A column of one type needs no dispatch, one
 that repeats a value is packed once, and a column of stored nodes is spliced from the bytes kept with them.
 The output is byte for byte what packing each value by itself gives.
+
+A value that is small in memory can be vast on the wire, because lists may share their items. So the bytes
+of every list and map pass through a *meter*, which may stop the work by raising.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import chain, repeat
 from operator import attrgetter
 from typing import Any
@@ -36,6 +38,8 @@ _COLUMN_LENGTH = 6
 _FLOAT_ARRAY_LENGTH = 32
 _INTEGER_ARRAY_LENGTH = 256
 
+_RUN_LENGTH = 128  # How many items of a long list are packed before the meter sees them.
+
 _join = b"".join
 _wire = attrgetter("wire")
 
@@ -54,8 +58,9 @@ class _Encoders(dict[type, Callable[[Any], bytes]]):
 
 
 class Packer:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, meter: Callable[[bytes], bytes] = bytes) -> None:
         self._dialect = dialect
+        self._meter = meter
         structure = self.structure
         self._encoders = _Encoders(
             {
@@ -97,7 +102,7 @@ class Packer:
         for key, value in entries.items():
             parts.append(pack_name(key))
             parts.append(encoders[type(value)](value))
-        return _join(parts)
+        return self._meter(_join(parts))
 
     def rows(self, prefix: bytes, rows: Sequence[Sequence[Any]]) -> list[bytes]:
         """Each row as a list, after `prefix`. There is at least one, and all have the same length."""
@@ -113,19 +118,25 @@ class Packer:
 
     def _list(self, items: Sequence[Any]) -> bytes:
         size = len(items)
+        header = list_header(size)
         if size < _COLUMN_LENGTH:
-            return list_header(size) + _join(self._each(items))
+            return self._meter(header + _join(self._each(items)))
         kind = _common_type(items)
         if kind is float and size >= _FLOAT_ARRAY_LENGTH:
-            return list_header(size) + pack_floats(items)
+            return self._meter(header + pack_floats(items))
         if kind is int and size >= _INTEGER_ARRAY_LENGTH:
-            return list_header(size) + pack_integers(items)
-        if kind is dict and (table := self._table(items)):
-            parts = [list_header(size)] * (1 + size * len(table))
-            for index, column in enumerate(table, 1):
-                parts[index :: len(table)] = column
-            return _join(parts)
-        return list_header(size) + _join(self._column(items, kind))
+            return self._meter(header + pack_integers(items))
+        runs = (items[start : start + _RUN_LENGTH] for start in range(0, size, _RUN_LENGTH))
+        return _join([header, *(self._meter(self._run(run, kind)) for run in runs)])
+
+    def _run(self, items: Sequence[Any], kind: type | None) -> bytes:
+        table = self._table(items) if kind is dict else None
+        if table is None:
+            return _join(self._column(items, kind))
+        parts = [b""] * (len(items) * len(table))
+        for index, column in enumerate(table):
+            parts[index :: len(table)] = column
+        return _join(parts)
 
     def _column(self, values: Sequence[Any], kind: type | None) -> Iterable[bytes]:
         """Each of `values` packed. `kind` is the type of them all, if they have one."""
@@ -147,8 +158,8 @@ class Packer:
 
     def _table(self, maps: Sequence[dict[str, Any]]) -> list[Iterable[bytes]] | None:
         """Columns of packed keys and values in turn, if the maps all have the same keys in the same order."""
-        keys = list(maps[0])
-        if not keys or len(maps[-1]) != len(keys) or list(chain.from_iterable(maps)) != keys * len(maps):
+        keys, all_keys = list(maps[0]), list(chain.from_iterable(maps))
+        if not keys or len(all_keys) != len(keys) * len(maps) or all_keys != keys * len(maps):
             return None
         values = list(chain.from_iterable(map(dict.values, maps)))
         table: list[Iterable[bytes]] = []
@@ -224,9 +235,6 @@ class Packer:
 def _common_type(values: Sequence[Any]) -> type | None:
     kinds = list(map(type, values))
     return kinds[0] if kinds.count(kinds[0]) == len(kinds) else None
-
-
-packer_for = cache(Packer)
 
 
 class _DependsOnVersion(Exception):

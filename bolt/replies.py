@@ -1,13 +1,16 @@
 """The server's messages, framed, in the shape that each Bolt version expects."""
 
 from collections.abc import Sequence
+from time import monotonic
 from typing import Any
 
-from ..values.errors import InvalidRequest, PageboltError
+from ..values.control import Control, NeedsThread
+from ..values.errors import InvalidRequest, MemoryLimitExceeded, PageboltError
 from .backend import Notification, Summary
 from .framing import frame, frame_all
 from .handshake import Version
-from .packer import Packed, packer_for
+from .limits import Limits
+from .packer import Packed, Packer
 from .requests import NotificationFilter
 from .structures import Dialect
 
@@ -15,6 +18,8 @@ IGNORED = frame(b"\xb0\x7e")
 
 _SUCCESS, _RECORD, _FAILURE = b"\xb1\x70", b"\xb1\x71", b"\xb1\x7f"
 _ROUTING_SECONDS = 300
+_CHECK_BYTES = 64 << 10  # How often packing looks at its control.
+_CONTAINER_BYTES = 64  # Added for each list and map, so that many tiny ones count as the work that they are.
 
 _CONDITIONS = {  # By the class of a GQL status: its first two characters.
     "01": "warn",
@@ -28,9 +33,11 @@ _CONDITIONS = {  # By the class of a GQL status: its first two characters.
 }
 _CLASSIFICATIONS = {"ClientError": "CLIENT_ERROR", "TransientError": "TRANSIENT_ERROR"}
 
+_pack_map = Packer(Dialect()).map  # For metadata, which holds only plain values.
+
 
 def _outcome(status: str, description: str) -> Packed:
-    return Packed(packer_for(Dialect()).map({"gql_status": status, "status_description": description}))
+    return Packed(_pack_map({"gql_status": status, "status_description": description}))
 
 
 COMPLETED = _outcome("00000", "note: successful completion")
@@ -38,17 +45,42 @@ OMITTED_RESULT = _outcome("00001", "note: successful completion - omitted result
 NO_DATA = _outcome("02000", "note: no data")
 
 
-class Replies:
-    __slots__ = ("_packer", "_version")
+class _Meter:
+    """Lets the packing of one batch of rows be interrupted, be moved to a thread, or be refused."""
 
-    def __init__(self, version: Version, dialect: Dialect) -> None:
+    __slots__ = ("_check_at", "_control", "_limit", "_spent")
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def start(self, control: Control) -> None:
+        self._control, self._spent, self._check_at = control, 0, _CHECK_BYTES
+
+    def count(self, data: bytes) -> bytes:
+        self._spent += len(data) + _CONTAINER_BYTES
+        if self._spent > self._check_at:
+            self._check_at = self._spent + _CHECK_BYTES
+            if self._spent > self._limit:
+                raise MemoryLimitExceeded("The rows are too large to be sent. Return smaller values.")
+            # Not `check`: a statement that has already committed must not time out.
+            if self._control.stopped is not None:
+                raise self._control.stopped
+            if monotonic() > self._control.inline_until:
+                raise NeedsThread
+        return data
+
+
+class Replies:
+    def __init__(self, version: Version, dialect: Dialect, limits: Limits) -> None:
         self._version = version
-        self._packer = packer_for(dialect)
+        self._meter = _Meter(limits.packing_bytes)
+        self._packer = Packer(dialect, self._meter.count)
 
     def success(self, metadata: dict[str, Any]) -> bytes:
-        return frame(_SUCCESS + self._packer.map(metadata))
+        return frame(_SUCCESS + _pack_map(metadata))
 
-    def records(self, rows: Sequence[Sequence[Any]]) -> bytes:
+    def records(self, rows: Sequence[Sequence[Any]], control: Control) -> bytes:
+        self._meter.start(control)
         try:
             return frame_all(self._packer.rows(_RECORD, rows))
         except RecursionError:
@@ -56,7 +88,7 @@ class Replies:
 
     def failure(self, error: PageboltError) -> bytes:
         if self._version < (5, 7):
-            return frame(_FAILURE + self._packer.map({"code": error.code, "message": error.message}))
+            return frame(_FAILURE + _pack_map({"code": error.code, "message": error.message}))
         record = {"_classification": _CLASSIFICATIONS.get(error.code.split(".")[1], "DATABASE_ERROR")}
         metadata = {
             "neo4j_code": error.code,
@@ -65,7 +97,7 @@ class Replies:
             "description": _describe(error.gql_status, error.message),
             "diagnostic_record": record | _position("_position", getattr(error, "position", None)),
         }
-        return frame(_FAILURE + self._packer.map(metadata))
+        return frame(_FAILURE + _pack_map(metadata))
 
     def summary(self, summary: Summary, outcome: Packed, wanted: NotificationFilter) -> dict[str, Any]:
         """The metadata that ends a result. Keys are left out rather than null, which Go cannot read."""

@@ -19,7 +19,8 @@ from support.wire import COMMIT, GOODBYE, RESET, ROLLBACK, begin, discard, names
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     """Stopped, so that a busy machine cannot move work to a thread."""
-    monkeypatch.setattr("pagebolt.bolt.machine.monotonic", lambda: 0.0)
+    for module in ("machine", "replies"):
+        monkeypatch.setattr(f"pagebolt.bolt.{module}.monotonic", lambda: 0.0)
 
 
 class Conversation:
@@ -229,6 +230,23 @@ def test_a_result_too_deep_to_pack_is_a_client_error(talk):
     for _ in range(100_000):
         talk.backend.canned = [talk.backend.canned]
     assert "too deeply" in talk.ask(run("canned"), pull())[-1].body["message"]
+
+
+def doubled(times):
+    return [doubled(times - 1)] * 2 if times else []
+
+
+@pytest.mark.parametrize("value", [doubled(60), ["x" * 50_000] * 1_000_000], ids=["doubled", "repeated"])
+def test_a_value_that_is_vast_only_on_the_wire_is_refused(value):
+    talk = Conversation(packing_bytes=1 << 20)
+    talk.backend.canned = value
+    assert "too large to be sent" in talk.ask(run("canned"), pull())[-1].body["message"]
+
+
+def test_slow_packing_moves_to_a_thread_and_loses_no_row(talk, monkeypatch):
+    monkeypatch.setattr("pagebolt.bolt.replies.monotonic", lambda: 1.0)
+    talk.backend.canned = doubled(12)
+    assert (rows(talk.ask(run("canned"), pull())), talk.hand_offs) == ([doubled(12)], 1)
 
 
 @pytest.mark.parametrize(

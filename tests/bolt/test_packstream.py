@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pagebolt.bolt.framing import TOO_LARGE, Reader, frame, frame_all
 from pagebolt.bolt.limits import Limits
-from pagebolt.bolt.packer import pack_node, packer_for
+from pagebolt.bolt.packer import Packer, pack_node
 from pagebolt.bolt.structures import Dialect
 from pagebolt.bolt.unpacker import Unpacker
 from pagebolt.values.errors import PageboltError
@@ -21,7 +21,7 @@ from support import wire
 from support.wire import Structure
 
 BOLT_4, BOLT_5, BOLT_6 = Dialect(element_ids=False, utc=False), Dialect(), Dialect(vectors=True)
-pack = packer_for(BOLT_5).pack
+pack = Packer(BOLT_5).pack
 
 
 def unpack(data, dialect=BOLT_6, **limits):
@@ -74,7 +74,7 @@ def test_values_are_packed_and_unpacked_as_the_naive_codec_does(value):
 @given(st.lists(like_values | mixed_maps, max_size=3), st.integers(1, 9))
 def test_records_packed_by_column_equal_those_packed_one_by_one(columns, count):
     rows = list(zip(*columns))[:count] if columns else [()] * count
-    assert packer_for(BOLT_5).rows(b"*", rows) == [b"*" + wire.pack(list(row)) for row in rows]
+    assert Packer(BOLT_5).rows(b"*", rows) == [b"*" + wire.pack(list(row)) for row in rows]
 
 
 class StoredNode(Node):
@@ -88,7 +88,7 @@ def test_a_node_is_spliced_from_its_kept_bytes_where_the_version_allows():
     for node in nodes:
         node.wire, node.properties = pack_node(node), {}
         assert pack(nodes) == fresh
-    assert wire.unpack(packer_for(BOLT_4).pack(nodes))[1] == Structure(0x4E, [1, ["A"], {}])
+    assert wire.unpack(Packer(BOLT_4).pack(nodes))[1] == Structure(0x4E, [1, ["A"], {}])
 
 
 def test_a_node_with_a_vector_has_no_bytes_to_keep():
@@ -125,7 +125,7 @@ def test_a_path_names_each_entity_once_and_marks_reversed_steps():
     ],
 )
 def test_structures_have_the_layout_of_their_version(dialect, value, structure):
-    assert wire.unpack(packer_for(dialect).pack(value)) == structure
+    assert wire.unpack(Packer(dialect).pack(value)) == structure
     assert unpack(wire.pack(structure), dialect) == value
 
 
@@ -183,8 +183,8 @@ def test_damaged_bytes_give_a_client_error_or_a_value_that_can_be_sent_back(valu
         data[position : position + 1] = replacement
     for dialect in (BOLT_4, BOLT_6):
         with suppress(PageboltError):
-            packed = packer_for(dialect).pack(unpack(bytes(data), dialect))
-            assert packer_for(dialect).pack(unpack(packed, dialect)) == packed
+            packed = Packer(dialect).pack(unpack(bytes(data), dialect))
+            assert Packer(dialect).pack(unpack(packed, dialect)) == packed
 
 
 @given(st.lists(st.binary(min_size=1, max_size=40)), st.integers(1, 50), st.integers(1, 60))
