@@ -4,6 +4,7 @@ format          its format version
 lock            held by the one server that uses it
 databases/ID/   a database's `store`, and the `search` indexes derived from it
 cursors/        open streams, and the keys that sign their qids
+tls/            a self-signed certificate, if one is used
 """
 
 import fcntl
@@ -23,11 +24,12 @@ class DataDirectory:
         try:
             self._check_format()
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not any(path.iterdir()):  # One that holds other things is not ours to close to others.
+                path.chmod(0o700)
             self._lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
             self._acquire()
-            path.chmod(0o700)
             self._write_format()
-            self.databases.mkdir(exist_ok=True)
+            self.databases.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise StartupError(f"Cannot use the data directory {path}: {error.strerror}.") from error
 

@@ -8,10 +8,13 @@ from contextlib import AsyncExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
+import lmdb
+
 from ..bolt.limits import Limits
 from ..bolt.listener import Listener
 from ..cypher.procedure import Procedure
 from ..search.models import ModelError, Models, load_models
+from ..values.errors import PageboltError
 from .engine import Engine
 from .metrics import Metrics
 from .settings import Address, Settings, StartupError
@@ -56,7 +59,13 @@ class Service:
         bolt_socket = started.enter_context(_listen("Bolt", settings.bolt))
         http_socket = settings.http and started.enter_context(_listen("HTTP", settings.http))
         metrics = Metrics(settings.page_trace)
-        engine = self.engine = Engine(settings, self._load_models(), metrics, self._procedures)
+        try:
+            models = self._models or load_models(settings.embedder, settings.reranker)
+            engine = self.engine = Engine(settings, models, metrics, self._procedures)
+        except ModelError as error:
+            raise StartupError(error.message) from error
+        except (PageboltError, lmdb.Error, OSError) as error:
+            raise StartupError(f"Cannot open the data in {settings.data}: {error}") from error
         started.callback(engine.close)
         started.push_async_callback(self._drain)
         metrics.watch(engine)
@@ -71,12 +80,6 @@ class Service:
 
     async def _drain(self) -> None:
         await asyncio.gather(*(close() for close in self._closers))
-
-    def _load_models(self) -> Models:
-        try:
-            return self._models or load_models(self._settings.embedder, self._settings.reranker)
-        except ModelError as error:
-            raise StartupError(error.message) from error
 
     def _load_certificate(self) -> "Certificate | None":
         if self._settings.tls == "off":

@@ -73,7 +73,7 @@ class Transaction:
         self.number = next(engine.transaction_numbers)
         engine.transactions[self.number] = self
         try:
-            self._enter(self.authority)
+            self._enter()
         except BaseException:
             self.rollback()
             raise
@@ -137,7 +137,9 @@ class Transaction:
 
     def authorize(self, plan: Plan) -> None:
         """Check against the accounts as they are now, not as they were at login or at BEGIN."""
-        authority = self._current_authority()
+        self._check(plan, self._current_authority())
+
+    def _check(self, plan: Plan, authority: Authority) -> None:
         expired = self.session.password_expired(authority)
         authority.check(plan, self.scope, self._options.read_only, expired)
 
@@ -154,15 +156,15 @@ class Transaction:
             self.authority = now
         return now
 
-    def _enter(self, authority: Authority) -> None:
-        databases = self.engine.databases
+    def _enter(self) -> None:
+        authority, databases = self.authority, self.engine.databases
         if authority.sees_graph:
             workspace = Workspace(databases.get(authority.database.id, self.control), self.scope, self)
         else:
             workspace = Workspace(databases.system, _BLIND, self)
         if self._options.bookmarks:
             workspace.database.check_bookmarks(self._options.bookmarks, workspace.transaction.revision)
-        self._workspace, self.authority = workspace, authority
+        self._workspace = workspace
 
     def _run(self, query: str, parameters: dict[str, Any], whole: bool) -> Result:
         statement = self._prepare(query, parameters)
@@ -194,7 +196,10 @@ class Transaction:
         if plan.use is not None and plan.use.lower() != self.database:
             self._use(plan.use)
             plan = compiler.compile(query, self.workspace.transaction)
-        self.authorize(plan)
+        if self._options.implicit:  # Its authority was looked up for this very statement.
+            self._check(plan, self.authority)
+        else:
+            self.authorize(plan)
         self.query = query if plan.command is None else ""
         statement, self._interrupted = self._interrupted, None
         if statement is None or statement.parameters is not parameters:
@@ -202,6 +207,7 @@ class Transaction:
         return statement
 
     def _use(self, name: str) -> None:
+        self.control.blocking()  # Stopping halfway would leave one database's rights on the other's data.
         if self.statements:
             raise Unsupported(
                 f"USE {name}: a transaction works on one database, and this one is on '{self.database}'."
@@ -212,7 +218,7 @@ class Transaction:
         if authority.scope != self.authority.scope:
             raise AuthorizationExpired("The user's rights changed during the transaction.")
         self.authority = authority
-        self._enter(authority)
+        self._enter()
 
     def _read(self, statement: Statement) -> Result:
         return Result(statement, statement.execute(self.workspace.transaction))

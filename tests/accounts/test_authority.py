@@ -1,4 +1,4 @@
-"""Every procedure and command, for each kind of account. A new one fails here until it has been classified."""
+"""Every procedure and command, for each kind of account. A new one fails here until it is classified."""
 
 import neo4j
 import pytest

@@ -71,6 +71,15 @@ def test_access_is_granted_for_each_database(server, graph):
         theirs.run(COUNT)
 
 
+def test_use_reaches_a_database_that_is_not_open_yet(server, graph):
+    unopened = server.create_graph()
+    graph.run("CREATE ()")
+    for _ in range(2):  # The first compiles on a thread; the second starts on the event loop.
+        assert graph.value(f"USE {unopened.name} {COUNT}") == 0
+        graph.run(f"CREATE OR REPLACE DATABASE {unopened.name}")
+    server.drop_graph(unopened)
+
+
 def test_a_copy_of_a_role_applies_only_where_it_has_access(server, graph):
     role = unique("editor")
     graph.run(f"CREATE ROLE {role} AS COPY OF editor")

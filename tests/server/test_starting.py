@@ -96,6 +96,14 @@ def test_a_directory_of_a_newer_format_is_left_untouched(tmp_path):
     assert (data.stat().st_mode, data.stat().st_mtime_ns) == (before.st_mode, before.st_mtime_ns)
 
 
+def test_a_damaged_system_store_is_reported(tmp_path):
+    store = tmp_path / "data/databases/system/store"
+    store.mkdir(parents=True)
+    (tmp_path / "data/format").write_text("1\n")
+    (store / "data.mdb").write_bytes(b"not a database" * 1000)
+    assert "Cannot open the data" in refusal(tmp_path)
+
+
 def test_sigterm_lets_a_transaction_finish(tmp_path):
     with Server(tmp_path) as server:
         with server.graph().session() as session, session.begin_transaction() as tx:

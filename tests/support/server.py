@@ -120,7 +120,7 @@ class _Served:
         if auth is not ...:
             return Graph(self.driver(auth), name, **session_options)
         if self._shared_driver is None:
-            self._shared_driver = self.driver(liveness_check_timeout=None)
+            self._shared_driver = self.driver()
         return Graph(self._shared_driver, name, **session_options)
 
     @property
@@ -184,6 +184,7 @@ class Server(_Served):
 
     def start(self):
         variables = {name: value for name, value in os.environ.items() if not name.startswith("PAGEBOLT_")}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Compiling the source would double each start's cost.
         variables["NEO4J_AUTH"] = "/".join(self.auth) if self.auth else "none"
         variables = {
             name: value for name, value in (variables | self.environment).items() if value is not None
