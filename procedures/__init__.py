@@ -1,11 +1,13 @@
 """Procedures: thin adapters from Cypher's CALL to the layers below."""
 
 from ..cypher.procedure import Procedure
-from . import apoc, database, dbms, indexes, schema
+from . import apoc, configure, database, dbms, indexes, retrieve, schema
 from .apoc import FUNCTIONS
 
 __all__ = ["FUNCTIONS", "PROCEDURES"]
 
 PROCEDURES: tuple[Procedure, ...] = tuple(
-    procedure for module in (apoc, database, dbms, indexes, schema) for procedure in module.PROCEDURES
+    procedure
+    for module in (apoc, configure, database, dbms, indexes, retrieve, schema)
+    for procedure in module.PROCEDURES
 )

@@ -127,9 +127,9 @@ def stored_node(transaction: Transaction, reference: Any) -> Node:
 
 
 @procedure("apoc.create.addLabels(nodes :: ANY, labels :: LIST<STRING>) :: (node :: NODE)", mode="WRITE")
-def add_labels(context: Context, nodes: Any, labels: list[str]) -> list[Row]:
+def add_labels(context: Context, nodes: Any, labels: Any) -> list[Row]:
     """Adds labels to a node, or to each in a list."""
-    require(labels=labels)
+    labels = [label for label in labels or () if label is not None]
     _check_names(labels)
     transaction = context.transaction
     references = nodes if type(nodes) is list else [] if nodes is None else [nodes]

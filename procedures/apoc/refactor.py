@@ -39,7 +39,7 @@ def merge_nodes(context: Context, nodes: list[Node] | None, config: dict[str, An
         return []
     transaction = context.transaction
     target, *sources = dict.fromkeys(stored_node(transaction, node) for node in nodes)
-    if not options["preserveExistingSelfRels"]:
+    if options["mergeRels"] and not options["preserveExistingSelfRels"]:
         for node in (target, *sources):
             for loop in list(transaction.expand(node.id, "out", other=node.id)):
                 transaction.delete(loop)
