@@ -22,6 +22,7 @@ class Pager(NamedTuple):
 
     pages: Callable[[Query], Iterator[Any]]  # Pages of hits with their text, each fetched when asked for.
     keys: Callable[[Any], list[int]]  # The documents on one of those pages.
+    walks_only: bool = False  # Nobody would choose it for a first page.
 
 
 class Engine(ABC):

@@ -49,7 +49,9 @@ class QdrantEdge(Engine):
         return {
             "Qdrant Edge": Pager(by_offset(self._search, _FLOAT32), _keys),
             "Qdrant Edge, int8": Pager(by_offset(self._search, _INT8), _keys),
-            "Qdrant Edge, int8, fixed depth": Pager(by_offset(self._search, _INT8, PAGE * PAGES), _keys),
+            "Qdrant Edge, int8, fixed depth": Pager(
+                by_offset(self._search, _INT8, PAGE * PAGES), _keys, walks_only=True
+            ),
         }
 
     def exact(self, query: Query, depth: int) -> list[int]:

@@ -33,7 +33,12 @@ def walk(pager: Pager, length: int, query: Query) -> Walk:
 
 
 def compare(title: str, engines: Sequence[Engine], queries: Sequence[Query], length: int) -> None:
-    owners = {name: (engine, pager) for engine in engines for name, pager in engine.pagers().items()}
+    owners = {
+        name: (engine, pager)
+        for engine in engines
+        for name, pager in engine.pagers().items()
+        if length > 1 or not pager.walks_only
+    }
     contenders = {name: partial(walk, pager, length) for name, (_, pager) in owners.items()}
     results = side_by_side(contenders, queries, warm_up=len(queries) // 3)
     checked = [each.query for each in results[THIN][: CHECKED * (1 if length > 1 else 3)]]

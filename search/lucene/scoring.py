@@ -5,8 +5,8 @@ it matches. Postings hold no positions, so a phrase is looked for in the text of
 its words. That is the slow step, so other clauses go first and narrow it down.
 
 The default analyzer keeps stop words, which hold most of a query's postings and little of its score. So the
-scores of *common* terms are remembered, and they are added last: once they could no longer lift a new document
-among the best, they are only looked up for the documents still in the running.
+scores of *common* terms are remembered, and they are added last: once they could no longer lift a new
+document among the best, they are only looked up for the documents still in the running.
 """
 
 from collections import Counter, defaultdict

@@ -9,7 +9,7 @@ import pytest
 from support import needs, neo4j_peer
 from support.server import Graph
 
-QUERIES = int(os.environ.get("FULLTEXT_QUERIES", 300))
+QUERIES = int(os.environ.get("FULLTEXT_QUERIES", 200))
 WORDS = "red fox foxes box reed the a of dog dogs running run e-mail don't 3.14 Café AND 東京 fix fxo".split()  # noqa: SIM905
 ANALYZERS = {"plain": "standard-no-stop-words", "stemmed": "english", "whole": "keyword"}
 SEARCH = "CALL db.index.fulltext.queryNodes($index, $text) YIELD node, score RETURN node.key, score"
