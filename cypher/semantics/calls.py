@@ -19,8 +19,6 @@ _OF_LOAD_CSV = {"file": types.STRING, "linenumber": types.INTEGER}
 _CHECKED_AS = {
     "tostring": types.SCALAR,
     "tointeger": types.BOOLEAN | types.NUMBER | types.STRING | types.LIST,
-    "point.distance": types.POINT,
-    "point.withinbbox": types.POINT,
 }
 
 
