@@ -19,6 +19,8 @@ from prometheus_client import (
 )
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
+from ..continuation import Observer
+
 if TYPE_CHECKING:
     from .engine import Engine
 
@@ -40,7 +42,7 @@ _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.
 _trace_log = logging.getLogger("pagebolt.trace")
 
 
-class Metrics:
+class Metrics(Observer):
     """The observer of the server's streams."""
 
     def __init__(self, page_trace: bool) -> None:

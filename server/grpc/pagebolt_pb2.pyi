@@ -126,16 +126,18 @@ class Node(_message.Message):
     def __init__(self, element_id: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., properties: _Optional[_Mapping[str, Value]] = ...) -> None: ...
 
 class Match(_message.Message):
-    __slots__ = ("property", "start", "end", "term")
+    __slots__ = ("property", "start", "end", "term", "index")
     PROPERTY_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
     END_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
     property: str
     start: int
     end: int
     term: str
-    def __init__(self, property: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., term: _Optional[str] = ...) -> None: ...
+    index: int
+    def __init__(self, property: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., term: _Optional[str] = ..., index: _Optional[int] = ...) -> None: ...
 
 class Value(_message.Message):
     __slots__ = ("bool_value", "integer_value", "float_value", "string_value", "bytes_value", "list_value", "map_value", "literal_value", "float_list")

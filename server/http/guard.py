@@ -54,4 +54,6 @@ def _error_reply(request: web.Request, error: PageboltError) -> web.Response:
     document = {"errors": [details]} if "/query/v2" in request.path else {"error": failure.name, **details}
     reply = json_reply(document, status)
     reply.headers.update(_ERROR_HEADERS.get(status, {}))
+    if request.content.exception():
+        reply.force_close()  # After a broken body, it is unknown where the next request starts.
     return reply

@@ -20,7 +20,8 @@ from .query_api import QueryApi
 
 # aiohttp would log a malformed request with its bytes, which can be credentials.
 _log = logging.getLogger("pagebolt.http")
-_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
+_MALFORMED = (HttpProcessingError, web.RequestPayloadError)
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], _MALFORMED)))
 
 
 class HttpListener:

@@ -72,7 +72,8 @@ _SCHEMAS = {
         _fields("object", "citation"),
         _fields(_array(_named("Hit")), "passages"),
         _fields(
-            _array(_object(_fields("string", "property term"), _fields("integer", "start end"))), "matches"
+            _array(_object(_fields("string", "property term"), _fields("integer", "start end index"))),
+            "matches",
         ),
         required=["node"],
     ),

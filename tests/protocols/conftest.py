@@ -16,6 +16,7 @@ def reader(server):
     """The name and password of a second account, which may read every database."""
     server.system.run("CREATE USER ann SET PASSWORD 'the pass of ann' CHANGE NOT REQUIRED")
     server.system.run("GRANT ROLE reader TO ann")
+    server.system.run("GRANT ACCESS ON DATABASE * TO reader")
     return "ann", "the pass of ann"
 
 

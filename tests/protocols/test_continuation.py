@@ -182,8 +182,8 @@ def test_a_discard_over_one_protocol_holds_for_all(server, retrieve, docs):
 @pytest.mark.parametrize(
     ("option", "streams", "expected"),
     [
-        ("cursor_max_per_user", 2, QUOTA),
-        ("cursor_max_per_tenant", 2, QUOTA),
+        ("cursor_owner_max", 2, QUOTA),
+        ("cursor_tenant_max", 2, QUOTA),
         ("cursor_max", 2, FULL),
         ("cursor_max", 0, DISABLED),
     ],

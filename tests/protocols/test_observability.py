@@ -72,7 +72,7 @@ def test_the_trace_describes_each_page_and_holds_no_text(server, graph, http):
 
     assert start["query_hash"] == pull["query_hash"]
     assert start["digest"] != pull["digest"] == retry["digest"]
-    assert (pull["revision"], pull["page_size"], pull["candidates"]) == (first["revision"], 2, 6)
+    assert (pull["revision"], pull["page_size"], pull["candidate_count"]) == (first["revision"], 2, 6)
     assert retry["cursor_age"] >= pull["cursor_age"] >= 0 and "policy_version" in pull
     published = server.log + http.get("/metrics").text
     assert not any(secret in published for secret in (first["qid"], first["page_qid"], *TEXT.split()))
