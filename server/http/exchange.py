@@ -9,7 +9,7 @@ from aiohttp import web
 
 from ...bolt.backend import Client
 from ...values.control import Control
-from ...values.errors import InvalidRequest
+from ...values.errors import InvalidRequest, Unsupported
 from ..engine import Engine, Session
 from ..gateway.calls import log_in, pace
 from . import plain_json
@@ -80,7 +80,14 @@ async def _body(request: web.Request, max_bytes: int) -> bytes:
 async def render(engine: Engine, document: Callable[[Control], Any]) -> bytes:
     """The JSON of a document that may be large."""
     control = Control()
-    return await engine.call(control, lambda: msgspec.json.encode(document(control)))
+
+    def encoded() -> bytes:
+        try:
+            return msgspec.json.encode(document(control))
+        except RecursionError:
+            raise Unsupported("The result is nested too deeply to be sent.") from None
+
+    return await engine.call(control, encoded)
 
 
 def json_reply(document: Any, status: int = 200) -> web.Response:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from pagebolt.server.grpc import pagebolt_pb2 as messages
+from support import needs
 from support.protocols import Refused, call_grpc, grpc_channel, grpc_request, retriever
 from support.server import Server, StartFailed
 
@@ -101,3 +102,13 @@ def test_a_call_needs_a_login(channel, auth):
 def test_a_second_server_cannot_share_the_port(server, tmp_path):
     with pytest.raises(StartFailed, match="gRPC cannot listen"), Server(tmp_path, grpc=server.grpc_target):
         pass
+
+
+def test_the_manuals_example_runs(server):
+    server.graph().run("CREATE (:Doc {content: 'How to reset a password'})")
+    manual = (needs.ROOT / "docs" / "http-and-grpc.md").read_text()
+    example = manual.partition("```python")[2].partition("```")[0]
+    example = example.replace("127.0.0.1:7688", server.grpc_target).replace("PASSWORD", server.auth[1])
+    variables = {}
+    exec(example, variables)
+    assert variables["page"].returned == 1

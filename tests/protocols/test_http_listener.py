@@ -136,6 +136,13 @@ def test_mistaken_requests_get_json_errors(http):
     assert all(reply.json()["message"] for reply in replies)
 
 
+def test_a_date_is_filtered_on_through_where(http, graph):
+    graph.run("UNWIND [2025, 2026] AS year CREATE ({updated: datetime({year: year, month: 6})})")
+    request = {"mode": "id", "where": "node.updated > datetime($since)", "params": {"since": "2026-01-01"}}
+    [hit] = http.post(f"/db/{graph.name}/retrieve", json=request).json()["results"]
+    assert hit["node"]["properties"] == {"updated": "2026-06-01T00:00:00Z"}
+
+
 def test_a_malformed_request_is_not_logged(server):
     assert b"400" in exchange(server, b"GET / HTTP/1.1\r\nAuthorization : Basic c2VjcmV0\r\n\r\n")
     assert "c2VjcmV0" not in server.log

@@ -177,6 +177,7 @@ def test_errors_keep_their_codes(api, http):
     assert (
         api.error(ENDLESS, maxExecutionTime=0.05)[1] == "Transaction.TransactionTimedOutClientConfiguration"
     )
+    assert api.error("RETURN reduce(a = [], x IN range(1, 5000) | [a])")[0] == 400
     assert Api(http, "missing").error("RETURN 1") == (404, "Database.DatabaseNotFound")
     for body in (
         {},
