@@ -22,7 +22,8 @@ _INLINE_PATTERN_SIZE = 1000  # A longer one takes too long to compile on the eve
 T = TypeVar("T")
 
 _TOKEN = regex.compile(
-    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\k<\w+>|\\0[0-7]{1,3}|\\c.|\\.|\(\?[a-zA-Z-]+[:)]|\{\d+(?:,\d*)?\}|\[\^?\]?|.",
+    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\k<\w+>|\\0[0-7]{1,3}|\\c.|\\."
+    r"|\(\?(?:#|[a-zA-Z-]+[:)])|\{\d+(?:,\d*)?\}|\[\^?\]?|.",
     regex.DOTALL,
 )
 _LINE_ENDS = r"\n\r\x85\u2028\u2029"
@@ -68,7 +69,12 @@ def _translate(pattern: str) -> str:
     class_depth = 0
     sizes = [0]  # Of each open group.
     last_size = 1  # Of what a repeat would apply to.
-    for token in _TOKEN.findall(pattern):
+    tokens = iter(_TOKEN.findall(pattern))
+    for token in tokens:
+        if "x" in flags and (token == "#" or token.isspace()):
+            while token == "#" and next(tokens, "\n") != "\n":
+                pass
+            continue
         size = 1
         if token[0] == "\\" and len(token) > 1:
             token = _escape(token, flags)
@@ -77,17 +83,19 @@ def _translate(pattern: str) -> str:
         elif class_depth:
             class_depth -= token == "]"
             token = "\\" + token if token in "|~:" else token  # Not set operators or POSIX classes.
+        elif token in ("{", "(?#"):
+            raise ValueError(f"`{token}` is out of place")
         elif token[0] == "(":
             if len(token) > 1:
                 on, _, off = token[2:-1].partition("-")
                 flags = (flags | set(on)) - set(off)
-                token = regex.sub("[uUd]", "", token).replace("-)", ")").replace("(?)", "")
-            if token and token[-1] != ")":
+                token = regex.sub("[uUdx]", "", token).replace("-)", ")").replace("(?)", "")
+            if token[-1:] in ("", ")"):
+                size = 0
+            else:
                 sizes.append(0)
         elif token == ")" and len(sizes) > 1:
             size = sizes.pop()
-        elif token == "{":
-            raise ValueError("illegal repetition")
         elif not token.isascii() and "i" in flags and not flags & {"u", "U"}:
             token = f"(?-i:{token})"
         elif token[0] == "{":
@@ -95,7 +103,7 @@ def _translate(pattern: str) -> str:
         elif token == "." and not flags & {"s", "d"}:
             token = f"[^{_LINE_ENDS}]"
         sizes[-1] += size
-        last_size = max(size, 1)
+        last_size = size if size and token else last_size
         if sizes[-1] > MAX_PATTERN_SIZE:
             raise ValueError(f"with its repeats written out, it is over {MAX_PATTERN_SIZE:,} characters")
         output.append(token)

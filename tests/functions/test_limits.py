@@ -25,9 +25,10 @@ def test_a_value_over_the_size_limit_is_refused(server, expression):
     assert caught.value.code == "Neo.ClientError.General.TransactionOutOfMemoryError"
 
 
-def test_a_pattern_that_would_compile_to_too_much_is_refused(server):
+@pytest.mark.parametrize("pattern", ["(a{999}){999}", "(?x)(a{999}) #\n {999}", "(a{999})(?i){999}"])
+def test_a_pattern_that_would_compile_to_too_much_is_refused(server, pattern):
     with pytest.raises(ClientError, match="repeats written out"):
-        server.graph().run("RETURN 'a' =~ '((a{1000}){1000}){1000}'")
+        server.graph().run("RETURN 'a' =~ $pattern", pattern=pattern)
 
 
 def test_a_slow_match_leaves_the_event_loop():
