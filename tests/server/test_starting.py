@@ -128,11 +128,13 @@ def test_the_defaults_agree_with_those_of_the_layers_below():
 
 
 def test_rotating_the_cursor_key_keeps_open_cursors(server, graph):
-    graph.run("UNWIND range(1, 4) AS i CREATE (:Doc {content: 'walrus'})")
-    retrieve = "CALL db.retrieve($request) YIELD page"
-    first = graph.value(retrieve, request={"query": "walrus", "n": 1})
-    before = graph.value(retrieve, request={"qid": first["qid"]})
-    keys = (server.data / "cursors/keys.json").read_bytes()
+    def page(**request):
+        return graph.value("CALL db.retrieve($request) YIELD page", request=request)
+
+    graph.run("UNWIND range(1, 3) AS i CREATE (:Doc {i: i, content: 'walrus'})")
+    first, keys = page(query="walrus", n=1), server.data / "cursors/keys.json"
+    before = keys.read_bytes()
     graph.run("CALL dbms.rotateCursorKey()")
-    assert (server.data / "cursors/keys.json").read_bytes() != keys
-    assert graph.value(retrieve, request={"qid": first["qid"]})["results"] == before["results"]
+    assert keys.read_bytes() != before
+    second = page(qid=first["qid"])
+    assert [each["results"][0]["node"]["i"] for each in (first, second, page(qid=second["qid"]))] == [1, 2, 3]
