@@ -37,7 +37,7 @@ class Engine(ABC):
         """Store `corpus` in durable batches and index it fully. Gives the seconds that this took."""
 
     @abstractmethod
-    def reopen(self) -> None:
+    def reopen(self, corpus: Corpus) -> None:
         """Get ready to search what an earlier `load` left in the directory."""
 
     @abstractmethod
@@ -54,7 +54,14 @@ class Engine(ABC):
 
 def by_offset(fetch: Callable[..., Any], *settings: Any) -> Callable[[Query], Iterator[Any]]:
     """Paging for an engine without cursors: `fetch(query, offset, size, *settings)` for each page."""
-    return lambda query: (fetch(query, offset, PAGE, *settings) for offset in count(0, PAGE))
+
+    def pages(query: Query) -> Iterator[Any]:
+        for offset in count(0, PAGE):
+            yield (page := fetch(query, offset, PAGE, *settings))
+            if len(page) < PAGE:
+                return
+
+    return pages
 
 
 def installed(name: str, *packages: str) -> Path:
@@ -83,7 +90,7 @@ def loaded(kind: type[E], corpus: Corpus, *, reuse: bool) -> Iterator[E]:
     complete = directory / "complete"
     with closing(kind(directory)) as engine:
         if complete.exists():
-            engine.reopen()
+            engine.reopen(corpus)
         else:
             print(f"Loading {corpus.name} into {kind.name}.", flush=True)
             engine.load_seconds = engine.load(corpus)

@@ -31,7 +31,7 @@ class LanceDB(Engine):
         )
         return time.perf_counter() - start
 
-    def reopen(self) -> None:
+    def reopen(self, corpus: Corpus) -> None:
         self._table = lancedb.connect(self.directory).open_table("docs")
 
     def close(self) -> None:

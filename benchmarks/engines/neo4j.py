@@ -67,7 +67,7 @@ class Neo4j(BoltEngine):
         self.declare_search_indexes()
         return time.perf_counter() - start
 
-    def reopen(self) -> None:
+    def reopen(self, corpus: Corpus) -> None:
         settle(self.process)
 
     def pagers(self) -> dict[str, Pager]:

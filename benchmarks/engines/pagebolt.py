@@ -53,7 +53,8 @@ class Pagebolt(BoltEngine):
         self.searchable_seconds = time.perf_counter() - start
         return settle(self.process) - start
 
-    def reopen(self) -> None:
+    def reopen(self, corpus: Corpus) -> None:
+        self.first_page(corpus.queries[0])
         settle(self.process)
 
     def first_page(self, query: Query) -> bytes:

@@ -95,7 +95,7 @@ class Postgres(Engine):
         self._connection.execute("VACUUM ANALYZE docs")
         return elapsed
 
-    def reopen(self) -> None:
+    def reopen(self, corpus: Corpus) -> None:
         """The server is already running on its data."""
 
     def close(self) -> None:

@@ -38,7 +38,7 @@ class QdrantEdge(Engine):
         self._shard.optimize()
         return time.perf_counter() - start
 
-    def reopen(self) -> None:
+    def reopen(self, corpus: Corpus) -> None:
         self._bm25 = edge.Bm25(edge.Bm25Config(language="english"))
         self._shard = edge.EdgeShard.load(str(self.directory / "shard"))
 

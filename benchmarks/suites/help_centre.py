@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 from itertools import cycle, islice
 
 import httpx
@@ -29,7 +30,9 @@ def help_centre(options: Options) -> Corpus:
     sizes = 1 + random.multinomial(others - len(shares), shares / shares.sum())
     tenants = [f"t{number}" for number in np.repeat(np.arange(len(sizes)), sizes)] + ["small"] * SMALL
     random.shuffle(tenants)
-    return synthetic("help-centre", tenants)
+    corpus = synthetic("help-centre", tenants)
+    # A help centre never searches across tenants, so it never needs a graph of all its vectors.
+    return replace(corpus, queries=[query._replace(tenant="small") for query in corpus.queries])
 
 
 def alone(corpus: Corpus, tenant: str) -> Corpus:
