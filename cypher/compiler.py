@@ -7,7 +7,7 @@ All scopes of a database share one plan, which is made without looking at any da
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
 
@@ -24,8 +24,6 @@ from .semantics import analyse, unrecognized
 
 if TYPE_CHECKING:
     from ..storage.transaction import Transaction
-
-T = TypeVar("T")
 
 _ENTRY_TEXT = 2000  # A longer text takes up more than one place in the cache.
 
@@ -81,7 +79,7 @@ class Compiler:
             self._cache.clear()
         return count
 
-    def _cached(self, kind: type[T], text: str, transaction: "Transaction") -> T:
+    def _cached(self, kind: type, text: str, transaction: "Transaction") -> Any:
         key = kind, text, transaction.store.id, transaction.scope is None
         with self._lock:
             entry = self._cache.get(key)

@@ -12,6 +12,7 @@ from .context import Context
 from .plan import Plan, Result
 from .runtime.memory import Hold, Memory
 
+_MOST_ASKED = 50_000
 _SHARE = 32  # No result takes more than this fraction of the cache.
 _OVERHEAD = 600  # Bytes for an entry and its key, beside the text and the parameters.
 
@@ -23,11 +24,15 @@ class _Entry(NamedTuple):
 
 
 class ResultCache:
-    """One for each database. Entries of past revisions are never asked for again, and age out."""
+    """A result is kept when it is asked for a second time, so that one-off queries cost and displace little.
+
+    Entries of past revisions are never asked for again, and age out.
+    """
 
     def __init__(self, max_bytes: int) -> None:
         self._entries = LRUCache[Hashable, _Entry](max_bytes, lambda entry: entry.size)
         self._largest = max_bytes // _SHARE
+        self._asked: set[int] = set()  # Hashes of recent keys.
         self._lock = Lock()
         self.hits = self.misses = 0
 
@@ -39,6 +44,12 @@ class ResultCache:
         # A pickle tells 1 from 1.0 and from true, which Python's equality does not. It is never loaded.
         parameters = pickle.dumps(context.parameters)
         key = transaction.store.id, principal, transaction.scope, transaction.revision, plan.text, parameters
+        if (digest := hash(key)) not in self._asked:
+            if len(self._asked) >= _MOST_ASKED:
+                self._asked.clear()
+            self._asked.add(digest)
+            self.misses += 1
+            return plan.execute(context)
         with self._lock:
             entry = self._entries.get(key)
             self.hits += entry is not None

@@ -1,6 +1,6 @@
 """Code for bodies: each operator is written inside the loops of those before it.
 
-An operator that needs the whole stream *cuts* the routine: what has been written so far yields the slots
+An operator that orders or ends the stream *cuts* the routine: what has been written so far yields the slots
 that are still needed, and a new routine loops over what the operator makes of those rows.
 """
 
@@ -62,8 +62,10 @@ class _Bodies(Reading):
                 carried = live(position - 1)
                 self.loop(*self._cut(carried))
             match operator:
-                case op.Sort() | op.Slice() | op.Eager():
-                    self._barrier(operator, live(), wrote)
+                case op.Eager():
+                    self._eager(live())
+                case op.Sort() | op.Slice():
+                    self._window(operator, live(), wrote)
                 case op.InTransactions():
                     followed = bool(body.outputs) or operator is not body.operators[-1]
                     used = {slot for slot, use in last_use.items() if use > position} if followed else None
@@ -84,12 +86,16 @@ class _Bodies(Reading):
         earlier = self.invoke(self.begin())
         return row_of([*("_" for _ in keys), *map(self.bind, carried)]), earlier
 
-    def _barrier(self, operator: op.Sort | op.Slice | op.Eager, carried: list[Slot], wrote: bool) -> None:
+    def _eager(self, carried: list[Slot]) -> None:
+        """Not a cut: a script of many MERGE clauses has hundreds of these, too many generators to nest."""
+        buffer = self.prepare(self.call(memory.Buffer, self.memory))
+        self.line(f"{buffer}.append({row_of(self.values(carried))})")
+        self.close_loops()
+        self.loop(self.bind_row(carried), buffer)
+
+    def _window(self, operator: op.Sort | op.Slice, carried: list[Slot], wrote: bool) -> None:
         keys = operator.keys if isinstance(operator, op.Sort) else ()
         target, earlier = self._cut(carried, [key.expression for key in keys])
-        if isinstance(operator, op.Eager):
-            self.loop(target, self.call(memory.eagerly, earlier, self.memory))
-            return
         window = self._row_count(operator.skip, "SKIP", 0), self._row_count(operator.limit, "LIMIT", None)
         if keys:
             descending = self.constant(tuple(key.descending for key in keys))

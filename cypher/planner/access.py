@@ -156,7 +156,8 @@ class Finder:
         for choice in equal:
             rows *= _size(choice)
         rows = min(rows * _RANGE ** len(bounds), total * (_OTHER if counted else 0.9))
-        return Access(IndexSeek(self.slot, index, tuple(equal), **bounds), rows, rows, counted=counted)
+        seek = IndexSeek(self.slot, index, tuple(equal), *map(bounds.get, ("lower", "upper", "prefix")))
+        return Access(seek, rows, rows, counted=counted)
 
     def _unions(self) -> Iterator[Access]:
         for predicate in self.predicates:

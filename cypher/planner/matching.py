@@ -27,19 +27,15 @@ _REVERSED = {"out": "in", "in": "out", "both": "both"}
 
 def solve(graph: Graph, pipeline: Pipeline) -> None:
     """Add operators that bind all that is pending in `graph`."""
-    tries = _FIRST_MOVES if len(graph.pending) <= _LARGE_GRAPH else 1
-    attempts: list[_Attempt] = []
-    for first in range(tries):
-        attempt = _Attempt(graph, pipeline.branch())
-        moves = attempt.moves()[first:]
-        if attempts and not moves:
-            break
-        while moves:
-            pipeline.planning.statistics.control.check()
-            attempt.make(moves[0])
-            moves = attempt.moves()
-        attempts.append(attempt)
-    pipeline.extend(min(attempts, key=lambda attempt: attempt.cost).pipeline)
+    best = _Attempt(graph, pipeline.branch())
+    rows, openings = best.pipeline.rows, best.moves()
+    best.complete(openings)
+    for first, opening in enumerate(openings[:_FIRST_MOVES] if len(graph.pending) <= _LARGE_GRAPH else ()):
+        if first and opening.cost * rows < best.cost:
+            attempt = _Attempt(graph, pipeline.branch())
+            attempt.complete(attempt.moves()[first:])
+            best = min(best, attempt, key=lambda each: each.cost)
+    pipeline.extend(best.pipeline)
 
 
 def best_access(slot: Slot, graph: Graph, pipeline: Pipeline) -> Access:
@@ -100,10 +96,14 @@ class _Attempt:
         for slot in slots:
             self.pending.pop(slot, None)
 
-    def make(self, move: _Move) -> None:
-        self.cost += move.cost * self.pipeline.rows
-        move.make()
-        self._test()
+    def complete(self, moves: list[_Move]) -> None:
+        """Make the first of these moves, and then the best one until none is left."""
+        while moves:
+            self.statistics.control.check()
+            self.cost += moves[0].cost * self.pipeline.rows
+            moves[0].make()
+            self._test()
+            moves = self.moves()
 
     def moves(self) -> list[_Move]:
         """The best comes first."""

@@ -35,7 +35,7 @@ def plan_projection(clause: tree.Projection, pipeline: Pipeline) -> None:
     if clause.order_by:
         holding = {value: slot for slot, value in waiting.items()}
         keys = [bind(key, pipeline, visible) for key in clause.order_by]
-        keys = [tree.SortKey(holding.get(key.expression, key.expression), key.descending) for key in keys]
+        keys = [tree.SortKey(holding.get(key.expression) or key.expression, key.descending) for key in keys]
         needed = {slot for key in keys for slot in slots_used(key.expression)}
         compute([slot for slot in waiting if slot in needed])
         pipeline.add(op.Sort(tuple(keys), skip, limit), kept)

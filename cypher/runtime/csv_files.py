@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ...values.types import type_mismatch
@@ -60,7 +60,7 @@ def _locate(url: str, folder: Path | None) -> tuple[Path, str]:
     return path, str(path.relative_to(folder))
 
 
-def _records(file: IO[Any] | gzip.GzipFile, delimiter: str) -> Iterator[list[str | None]]:
+def _records(file: Any, delimiter: str) -> Iterator[list[str | None]]:
     lines = enumerate(iter(lambda: file.readline(_LONGEST_RECORD), ""), 1)
     for number, line in lines:
         if len(line) == _LONGEST_RECORD:

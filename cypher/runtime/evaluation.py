@@ -7,12 +7,13 @@ from ...values.errors import CypherTypeError
 from ...values.graph import Entity, Node, Path, Relationship
 from ...values.operators import alive, is_in, truth
 from ...values.order import as_list, group_key
-from ...values.types import type_mismatch
+from ...values.types import type_mismatch, type_name
 
 if TYPE_CHECKING:
     from ...storage.transaction import Transaction
 
 _SHORT_LIST = 8
+_ENTITIES = ("NODE", "RELATIONSHIP")
 _SIMPLE = frozenset({type(None), bool, int, float, str})
 
 
@@ -96,7 +97,7 @@ def properties_of(value: Any) -> dict[str, Any]:
 
 
 def latest(transaction: "Transaction", value: Any) -> Any:
-    return transaction.latest(value) if isinstance(value, Node | Relationship) else value
+    return transaction.latest(value) if type_name(value) in _ENTITIES else value
 
 
 def with_entities(value: Any, change: Callable[[Any], Any]) -> Any:

@@ -81,6 +81,26 @@ class Hold:
         return 8
 
 
+class Buffer(Hold):
+    """Rows that are put in, and then read once."""
+
+    __slots__ = ("_rows",)
+
+    def __init__(self, memory: Memory) -> None:
+        super().__init__(memory)
+        self._rows: list[Iterable[Any]] = []
+
+    def append(self, row: Iterable[Any]) -> None:
+        self.add(row)
+        self._rows.append(row)
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self._rows
+        self._rows.clear()
+        self._counted.clear()
+        self.charge(-self.size)
+
+
 def gather(rows: Iterable[R], hold: Hold) -> list[R]:
     held: list[R] = []
     for row in rows:

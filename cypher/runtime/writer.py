@@ -93,7 +93,7 @@ class Writer:
             raise CypherTypeError(f"Expected a Node, Relationship or Path, but got {type_name(target)}")
 
     def _entity(self, subject: Any) -> Any:
-        if not isinstance(subject, Node | Relationship):
+        if type_name(subject) not in ("NODE", "RELATIONSHIP"):
             raise ArgumentError(
                 f"Only a node or a relationship has properties to set, not {type_name(subject)}"
             )
