@@ -9,7 +9,7 @@ from aiohttp import web
 
 from ...bolt.backend import Client
 from ...values.control import Control
-from ...values.errors import InvalidRequest, Unsupported
+from ...values.errors import InvalidRequest
 from ..engine import Engine, Session
 from ..gateway.calls import log_in, pace
 from . import plain_json
@@ -85,7 +85,7 @@ async def render(engine: Engine, document: Callable[[Control], Any]) -> bytes:
         try:
             return msgspec.json.encode(document(control))
         except RecursionError:
-            raise Unsupported("The result is nested too deeply to be sent.") from None
+            raise InvalidRequest("The result nests lists and maps too deeply to be sent.") from None
 
     return await engine.call(control, encoded)
 
