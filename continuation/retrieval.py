@@ -174,7 +174,6 @@ class Retrieval:
         if ttl is not None and not 0 < ttl <= limits.max_ttl:
             raise refuse("ttl", f"more than 0 and at most the history window of {limits.max_ttl:g} seconds")
         stream, window, then = self._start(options, {"ttl": float(limits.ttl)} | defaults, scope)
-        self.registry.observer.outcome("started")
         if window.total is not None and window.total <= min(size, window.end):
             return self._page(
                 "start", stream, Position(b"", 0, size), [slice_of(window, 0, size)], scope, began
@@ -248,8 +247,7 @@ class Retrieval:
             "released": False,
         }
         observer = registry.observer
-        if operation == "pull":
-            observer.outcome("pulled")
+        observer.outcome("pulled" if operation == "pull" else "started")
         if not has_more:
             observer.outcome("exhausted")
         observer.page(operation, perf_counter() - began, len(hits), presenter.withheld)

@@ -59,7 +59,7 @@ def _check_together(old: Settings, new: Settings, transaction: Transaction, mode
     if old.embedder is not None and transaction.any_node_has(EMBEDDING):
         raise ArgumentError(
             f"The stored vectors were made by '{old.embedder}', and no other model's queries fit them. "
-            f"To change the embedder, first set `embed_from` to null and REMOVE n.{EMBEDDING} from every node."
+            f"To change the embedder, set `embed_from` to null and REMOVE n.{EMBEDDING} from every node."
         )
 
 

@@ -30,7 +30,7 @@ _LENGTH = 0  # The reserved term.
 _GROWTH = 4  # A segment is merged with later ones once it is no longer this many times their size.
 _QUICK_MERGE = 8192  # Postings that a search may merge while it catches up.
 _QUICK_SEARCH = 100_000  # Postings that a search may score on the event loop.
-_REMEMBERED_LENGTHS = 8
+_REMEMBERED_LENGTHS = 32
 
 
 def texts_of(entity: Any, definition: Definition) -> dict[str, list[str]]:

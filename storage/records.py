@@ -115,7 +115,7 @@ def has_arrays(record: bytes) -> bool:
 
 
 class Stored(Entity):
-    """A committed version. Its record is fetched, and then decoded, only when something in it is asked for."""
+    """A committed version. Its record is fetched, and then decoded, only when it is needed."""
 
     __slots__ = ()
 
@@ -165,6 +165,9 @@ class Stored(Entity):
         body = self._body or self._decode()
         value = body[1].get(key)
         return self.arrays()[key].tolist() if value is None and key in body[-1] else value
+
+    def footprint(self) -> int:
+        return 200 + 3 * len(self._record or b"")
 
     def arrays(self) -> dict[str, np.ndarray]:
         if not (self._body or self._decode())[-1]:

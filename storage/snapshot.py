@@ -145,7 +145,7 @@ class Snapshot:
         return self._scan(self._tables.entries, span, fetch)
 
     def links(self, span: Range, hidden: Container[bytes] = ()) -> Iterator[StoredRelationship]:
-        """The relationships in a range of one node's adjacency entries, which say all but their properties."""
+        """The relationships in a range of one node's adjacency entries, read from those alone."""
         node = int.from_bytes(span[0][1:9])
         for entry in self.entries(span, hidden):
             id, other = int.from_bytes(entry[-8:]), int.from_bytes(entry[-16:-8])

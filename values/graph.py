@@ -27,6 +27,10 @@ class Entity:
         """One property, or None. On a stored version this decodes less than `properties` does."""
         return self.properties.get(key)
 
+    def footprint(self) -> int:
+        """Roughly the bytes that holding on to this version keeps in memory."""
+        return 400
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Entity) and self.id == other.id and self.kind == other.kind
 
