@@ -23,7 +23,7 @@ def frame(message: bytes) -> bytes:
 
 def frame_all(messages: list[bytes]) -> bytes:
     sizes = list(map(len, messages))
-    if max(sizes) > _LONGEST_CHUNK:
+    if len(sizes) < 4 or max(sizes) > _LONGEST_CHUNK:
         return b"".join(map(frame, messages))
     parts = [_END] * (3 * len(messages))
     parts[0::3] = map(_length, sizes)

@@ -24,7 +24,7 @@ from .errors import MalformedMessage, ProtocolViolation
 from .framing import TOO_LARGE, Reader
 from .handlers import HANDLERS, Handlers, Link
 from .limits import Limits
-from .replies import IGNORED
+from .replies import IGNORED, success
 from .states import TRANSITIONS, Request, State
 from .unpacker import Unpacker
 
@@ -61,6 +61,7 @@ class Machine:
         self._bytes_queued = self._bytes_taken = 0
         self._message: bytes | None = None  # The current request,
         self._fields: list[Any] | None = None  # and its fields once it is under way.
+        self._last_pull: tuple[bytes | None, list[Any]] = None, []  # A driver sends the same one each time.
         self._output = bytearray()
         self._handlers = Handlers(backend, link, limits, self._output.extend)
 
@@ -167,15 +168,23 @@ class Machine:
         if after is None:
             raise ProtocolViolation(f"{request.name} is not allowed in the state {self.state.name}.")
         if self._fields is None:
-            if len(message) > _INLINE_MESSAGE_BYTES:
-                handlers.control.blocking()
-            self._fields = self._unpacker.fields(message, handlers.dialect)
-            requests.check(request, self._fields)
+            self._fields = self._decode(request, message)
         metadata = HANDLERS[request](handlers, *self._fields)
         if metadata is not None:
-            self._reply(handlers.replies.success(metadata))
+            self._reply(success(metadata))
             if "has_more" not in metadata:
                 self.state = after
+
+    def _decode(self, request: Request, message: bytes) -> list[Any]:
+        if message == self._last_pull[0]:
+            return self._last_pull[1]
+        if len(message) > _INLINE_MESSAGE_BYTES:
+            self._handlers.control.blocking()
+        fields = self._unpacker.fields(message, self._handlers.dialect)
+        requests.check(request, fields)
+        if request is Request.PULL:
+            self._last_pull = message, fields
+        return fields
 
     def _unreadable(self, message: bytes) -> PageboltError:
         limits = self._limits

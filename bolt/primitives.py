@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from struct import Struct, pack
+from typing import Any
 
 import numpy as np
 
@@ -54,17 +55,22 @@ def pack_bytes(data: bytes) -> bytes:
     return _sized(0xCC, len(data)) + data
 
 
-class _Names(dict[str, bytes]):
-    def __missing__(self, name: str) -> bytes:
-        packed = pack_string(name)
-        if len(packed) <= 64:
-            if len(self) >= 10_000:
+class Memo(dict[Any, bytes]):
+    """Remembers what `encode` gave. Unlike `lru_cache` it keeps only short results, to bound its size."""
+
+    def __init__(self, encode: Callable[[Any], bytes]) -> None:
+        self._encode = encode
+
+    def __missing__(self, key: Any) -> bytes:
+        encoded = self._encode(key)
+        if len(encoded) <= 512:
+            if len(self) >= 4096:
                 self.clear()
-            self[name] = packed
-        return packed
+            self[key] = encoded
+        return encoded
 
 
-pack_name: Callable[[str], bytes] = _Names().__getitem__  # For strings that recur: keys, labels, types.
+pack_name: Callable[[str], bytes] = Memo(pack_string).__getitem__  # For strings that recur: keys, labels.
 
 _FLOAT_CELL = np.dtype([("marker", "u1"), ("value", ">f8")])
 

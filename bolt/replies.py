@@ -1,6 +1,6 @@
 """The server's messages, framed, in the shape that each Bolt version expects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from time import monotonic
 from typing import Any
 
@@ -11,6 +11,7 @@ from .framing import frame, frame_all
 from .handshake import Version
 from .limits import Limits
 from .packer import Packed, Packer
+from .primitives import Memo
 from .requests import NotificationFilter
 from .structures import Dialect
 
@@ -45,6 +46,21 @@ OMITTED_RESULT = _outcome("00001", "note: successful completion - omitted result
 NO_DATA = _outcome("02000", "note: no data")
 
 
+def _success(entries: Iterable[tuple[str, Any]]) -> bytes:
+    return frame(_SUCCESS + _pack_map(dict(entries)))
+
+
+_SUCCESSES = Memo(_success)
+
+
+def success(metadata: dict[str, Any]) -> bytes:
+    """Most are the same from one request to the next. Those that hold a list or map are not remembered."""
+    try:
+        return _SUCCESSES[tuple(metadata.items())]
+    except TypeError:
+        return _success(metadata.items())
+
+
 class _Meter:
     """Lets the packing of one batch of rows be interrupted, be moved to a thread, or be refused."""
 
@@ -75,9 +91,6 @@ class Replies:
         self._version = version
         self._meter = _Meter(limits.packing_bytes)
         self._packer = Packer(dialect, self._meter.count)
-
-    def success(self, metadata: dict[str, Any]) -> bytes:
-        return frame(_SUCCESS + _pack_map(metadata))
 
     def records(self, rows: Sequence[Sequence[Any]], control: Control) -> bytes:
         self._meter.start(control)

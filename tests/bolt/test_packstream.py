@@ -203,4 +203,4 @@ def test_messages_survive_any_chunking_and_any_split_of_the_stream(messages, chu
 def test_long_messages_are_cut_into_chunks(size):
     message = b"x" * size
     assert frame(message) == wire.chunked(message)
-    assert frame_all([b"a", message]) == wire.chunked(b"a") + wire.chunked(message)
+    assert frame_all([b"a", message] * 3) == (wire.chunked(b"a") + wire.chunked(message)) * 3
