@@ -8,7 +8,7 @@ from ...values.errors import ArgumentError, CypherTypeError
 from ...values.limits import MAX_INTEGER, MAX_LIST_SIZE, MIN_INTEGER, check_list_size
 from ...values.operators import add
 from ...values.order import sort_key
-from ...values.temporal import Duration
+from ...values.temporal import SECONDS_PER_DAY, Duration
 from ...values.types import type_mismatch
 from .function import Library
 
@@ -100,7 +100,11 @@ class Average(Sum):
 
     def result(self) -> Any:
         if type(self.total) is Duration:
-            return durations.divided(self.total, self.count)
+            mean = durations.divided(self.total, self.count)
+            days = max(0, mean.seconds // SECONDS_PER_DAY)  # As Neo4j does, for positive hours only.
+            return durations.exact(
+                mean.months, mean.days + days, mean.seconds - days * SECONDS_PER_DAY, mean.nanos
+            )
         return self.total / self.count if self.count else None
 
 

@@ -77,6 +77,8 @@ def from_map(amounts: dict[str, Any]) -> Duration:
             raise type_mismatch("INTEGER or FLOAT", amount, f"`{unit}`")
         field, factor = UNITS[unit.lower()]
         fields[field] = fields.get(field, 0) + amount * factor
+        if type(amount) is float and abs(fields[field]) > MAX_INTEGER:
+            raise CypherArithmeticError("long overflow")
     return approximate(**fields) if float in map(type, fields.values()) else exact(**fields)
 
 
