@@ -1,7 +1,13 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.needs import CACHE
 from support.server import Server
+
+# Models that tests download stay in the checkout. This must be set before huggingface_hub is imported.
+os.environ.setdefault("HF_HUB_CACHE", str(CACHE / "models"))
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
 settings.register_profile(

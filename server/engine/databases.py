@@ -70,16 +70,23 @@ class Databases:
             if id in self._retired:
                 raise DatabaseNotFound("The database has been dropped.")
             if id not in self._open:
-                self._open[id] = Database(id, self._folder / id, self._settings, self._models)
+                self._open[id] = self._load(id)
             return self._open[id]
+
+    def _load(self, id: str) -> Database:
+        return Database(id, self._folder / id, self._settings, self._models)
 
     def all_open(self) -> list[Database]:
         return list(self._open.values())
 
     def retire(self, id: str) -> Database | None:
-        """Hand a dropped database to nobody from now on. Gives it, if it has been open since the start."""
+        """Hand a dropped database to nobody from now on. Gives it, unless it has no files."""
         with self._lock:
-            return self._retired.setdefault(id, self._open.pop(id, None))
+            if id not in self._retired:
+                self._retired[id] = None  # Stays so if it cannot be opened: it can still be deleted.
+                if (self._folder / id).exists():
+                    self._retired[id] = self._open.pop(id, None) or self._load(id)
+            return self._retired[id]
 
     def destroy(self, id: str) -> None:
         """Close a retired database, which nothing may be using, and delete its files."""

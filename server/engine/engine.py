@@ -81,7 +81,8 @@ class Engine:
             self.streams = opened.enter_context(
                 closing(continuation.Registry(directory.cursors, cursor_limits(settings), observer))
             )
-            opened.callback(Maintenance(self).stop)
+            self.maintenance = Maintenance(self)
+            opened.callback(self.maintenance.stop)
             self.executor = opened.enter_context(ThreadPoolExecutor(settings.threads, "statement"))
             self._opened = opened.pop_all()
 

@@ -36,6 +36,11 @@ class Maintenance:
         for thread in self._threads:
             thread.join()
 
+    def retire_dropped(self) -> None:
+        """End the cursors and transactions of dropped databases now. Their files go in the next round."""
+        for dropped in self._engine.accounts.records().all(DroppedDatabase):
+            _attempt(self._retire, dropped)
+
     def _repeat(self, chore: Callable[[], None]) -> None:
         while not self._stopping.wait(_INTERVAL):
             _attempt(chore)
@@ -65,16 +70,20 @@ class Maintenance:
                 _attempt(database.search.maintain)
                 _attempt(database.store.collect)
 
-    def _destroy(self, dropped: DroppedDatabase) -> None:
+    def _retire(self, dropped: DroppedDatabase) -> bool:
+        """Whether no transaction was using it."""
         engine = self._engine
-        database = engine.databases.retire(dropped.id)
+        if database := engine.databases.retire(dropped.id):
+            engine.streams.forget_database(database.store.id)
         users = [t for t in list(engine.transactions.values()) if t.authority.database.id == dropped.id]
         for transaction in users:
             transaction.terminate(DatabaseNotFound("The transaction's database has been dropped."))
-        if users:
+        return not users
+
+    def _destroy(self, dropped: DroppedDatabase) -> None:
+        engine = self._engine
+        if not self._retire(dropped):
             return  # They will have gone by the next round.
-        if database is not None:  # Otherwise nobody can reach its streams, and they expire in their time.
-            engine.streams.forget_database(database.store.id)
         engine.databases.destroy(dropped.id)
         transaction = engine.accounts.store.begin()
         Records(transaction).delete(dropped)

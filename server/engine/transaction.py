@@ -267,7 +267,10 @@ class Transaction:
 
     def _end(self, workspace: Workspace, revision: int) -> str:
         self._bookmark = workspace.database.bookmark(revision)
+        administered = workspace is self._administration
         self.rollback()
+        if administered and workspace.transaction.changed:
+            self.engine.maintenance.retire_dropped()
         return self._bookmark
 
 
