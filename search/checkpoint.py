@@ -56,17 +56,26 @@ def load(directory: Path, identity: bytes) -> dict[str, Any] | None:
     """Arrays come back mapped, lists as tuples, and what a `Writer` wrote as its path."""
     if not directory.exists():
         return None
-    try:
-        data = (directory / "manifest").read_bytes()
-        if crc32(data[4:]).to_bytes(4) == data[:4]:
-            format, owner, plain, files = msgpack.unpackb(data[4:], use_list=False)
-            intact = (_checksum(directory / file) == checksum for file, checksum, _ in files.values())
-            if (format, owner) == (FORMAT, identity) and all(intact):
-                return plain | _opened(directory, files)
-    except (OSError, ValueError):
-        pass
+    match intact_manifest(directory):
+        case (format, owner, plain, files) if (format, owner) == (FORMAT, identity):
+            return plain | _opened(directory, files)
     log.warning("The search index in %s is damaged or out of date, and will be rebuilt.", directory)
     return None
+
+
+def intact_manifest(directory: Path) -> tuple[Any, ...] | None:
+    """None unless it, and every file that it lists, is as it was written."""
+    try:
+        data = (directory / "manifest").read_bytes()
+        if len(data) <= 4 or crc32(data[4:]).to_bytes(4) != data[:4]:
+            return None
+        manifest = msgpack.unpackb(data[4:], use_list=False)
+        files = manifest[-1].values()
+        return (
+            manifest if all(_checksum(directory / name) == checksum for name, checksum, _ in files) else None
+        )
+    except OSError:
+        return None
 
 
 class Blocks(list[np.ndarray]):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from sortedcontainers import SortedList
@@ -64,9 +65,9 @@ class WriteSet:
         if old is None:
             self.created[new.kind].add(new.id)
         else:
-            self._count(old, -1)
+            self.counts.subtract(counters_of(old))
         if not new.deleted:
-            self._count(new, 1)
+            self.counts.update(counters_of(new))
         for entry in lost:
             if entry in self.added:
                 self.added.remove(entry)
@@ -77,15 +78,6 @@ class WriteSet:
                 self.removed.remove(entry)
             else:
                 self.added.add(entry)
-
-    def _count(self, entity: Entity, step: int) -> None:
-        counts, group = self.counts, LABELS[entity.kind]
-        counts[group] += step
-        for label in labels_of(entity):
-            counts[group + label] += step
-        group = PROPERTY_KEYS[entity.kind]
-        for key in entity.keys if isinstance(entity, records.Stored) else entity.properties:
-            counts[group + key] += step
 
     def added_in(self, span: keys.Range) -> list[bytes]:
         return list(self.added.irange(*span, inclusive=(True, False)))
@@ -112,6 +104,17 @@ class WriteSet:
         changes.counts = {name: step for name, step in self.counts.items() if step}
         changes.claimed = sorted({key for kind, key in self.claims if kind == ENTRIES})
         changes.linked = sorted(linked - new_nodes)
+
+
+def counters_of(entity: Entity) -> tuple[str, ...]:
+    """The counters that include this version."""
+    names = entity.keys if isinstance(entity, records.Stored) else entity.properties
+    return _counters(entity.kind, labels_of(entity), tuple(names))
+
+
+@lru_cache(1024)
+def _counters(kind: int, labels: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
+    return *(LABELS[kind] + label for label in ("", *labels)), *(PROPERTY_KEYS[kind] + name for name in names)
 
 
 def still_linked(node: int) -> ConstraintViolation:

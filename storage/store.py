@@ -157,6 +157,11 @@ class Store:
     def collect(self, now: float | None = None) -> None:
         collect(self._tables, (now or time()) - self.history_seconds)
 
+    def copy(self, path: Path) -> None:
+        """Write a compact, consistent copy to a new folder. Commits go on meanwhile."""
+        path.mkdir(mode=0o700, parents=True)
+        self._tables.env.copy(str(path), compact=True)
+
     def close(self) -> None:
         with self._committing:
             self._tables.env.close()
