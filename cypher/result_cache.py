@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
+from ..values.graph import Entity
 from .context import Context
 from .plan import Plan, Result
+from .runtime.evaluation import with_entities
 from .runtime.memory import Hold, Memory
 
 _MOST_ASKED = 50_000
@@ -79,7 +81,7 @@ class ResultCache:
         hold, kept = Hold(Memory(maxsize)), []
         hold.charge(size)
         for row in rows:
-            hold.add(row)
+            hold.add([with_entities(value, _loaded) for value in row])
             kept.append(row)
             yield row
             if hold.size > self._largest:
@@ -88,3 +90,9 @@ class ResultCache:
         if hold.size <= self._largest and not context.clock_read:
             with self._lock:
                 self._entries[key] = _Entry(columns, kept, hold.size)
+
+
+def _loaded(entity: Entity) -> Entity:
+    """A lazy entity grows when it is sent, so it is weighed with its record."""
+    _ = entity.revision
+    return entity

@@ -230,10 +230,9 @@ class Expressions(Source):
         return f"({decisive} if {decided} else None if None in {row_of(held)} else {not decisive})"
 
     def _has_labels(self, subject: Expression, labels: tree.Labels) -> str:
-        if isinstance(subject, Slot) and subject.found and isinstance(labels, tree.Label):
-            name = self.constant(labels.name)
-            if subject.kind == "NODE":
-                return f"({name} in {self.latest(subject)}.labels)"
+        match subject, labels:
+            case Slot(kind="NODE", found=True), tree.Label(name):
+                return f"({self.constant(name)} in {self.latest(subject)}.labels)"
         held = self.temporary()
         names = self.call(evaluation.labels_of, self.latest(subject))
         return f"(None if ({held} := {names}) is None else {self._labels(labels, held)})"

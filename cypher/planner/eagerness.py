@@ -121,7 +121,7 @@ def _reads(node: tree.Node, functions: Mapping[str, Function]) -> Iterable[Effec
         case tree.FunctionCall(name, arguments) if name not in _BLIND and not all(map(is_plain, arguments)):
             if name in _FUNCTION_READS:
                 return [_LIFE, _FUNCTION_READS[name]]
-            return _EVERYTHING if functions[name].needs_context else _CONTENTS if "." in name else ()
+            return _EVERYTHING if functions[name].needs_context else _CONTENTS
     return ()
 
 

@@ -194,7 +194,7 @@ class _Attempt:
         self.pipeline.add(
             Expand(hop.relationship, IdOf(end), IdOf(start), direction, hop.types, into, others), rows
         )
-        self._solved(type_tests(hop, self.about.get(hop.relationship, [])))
+        self._solved(_type_tests(hop, self.about.get(hop.relationship, [])))
         self._bound(hop.relationship, end)
 
     def _repeat(self, loop: Loop, start: Slot, end: Slot, backwards: bool, rows: float) -> None:
@@ -205,7 +205,7 @@ class _Attempt:
             self._expect(predicate)
 
 
-def type_tests(hop: Hop, predicates: list[Expression]) -> list[Expression]:
+def _type_tests(hop: Hop, predicates: list[Expression]) -> list[Expression]:
     """Those that expanding by the hop's types makes true."""
     return [
         test

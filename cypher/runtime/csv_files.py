@@ -1,7 +1,7 @@
 r"""LOAD CSV. It reads `file:` addresses within the import folder, and nothing else.
 
 The dialect is Neo4j's, which the standard library cannot be made to read: an empty field is null unless it
-is quoted, and within quotes both `""` and `\"` stand for a quote.
+is quoted, and within quotes both `""` and `\"` stand for a quote. Blank lines are skipped.
 """
 
 import gzip
@@ -31,9 +31,9 @@ def read_csv(context: Context, url: Any, headers: bool, delimiter: str) -> Itera
         opener = gzip.open if path.suffix == ".gz" else open
         with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
             records = enumerate(_records(file, delimiter), 1)
-            keys = next(records, (0, []))[1] if headers else None
+            keys = _header(next(records, (0, []))[1], delimiter) if headers else None
             for number, fields in records:
-                yield fields if keys is None else _keyed(keys, fields), name, number
+                yield fields if keys is None else _keyed(keys, fields, number), name, number
     except UnicodeDecodeError:
         raise ExternalResourceFailed(f"Cannot load from URL '{url}': save the file as UTF-8.") from None
     except (OSError, EOFError, ValueError) as error:
@@ -41,7 +41,15 @@ def read_csv(context: Context, url: Any, headers: bool, delimiter: str) -> Itera
         raise ExternalResourceFailed(f"Cannot load from URL '{url}': {cause}.") from None
 
 
-def _keyed(keys: list[str | None], fields: list[str | None]) -> dict[str, str | None]:
+def _header(keys: list[str | None], delimiter: str) -> list[str | None]:
+    if len(keys) == 1 and delimiter == "," and (other := re.search("[;\t]", keys[0] or "")):
+        raise ValueError(f"the header is one field that holds {other[0]!r}. Name that as the FIELDTERMINATOR")
+    return keys
+
+
+def _keyed(keys: list[str | None], fields: list[str | None], number: int) -> dict[str, str | None]:
+    if any(fields[len(keys) :]):  # Neo4j drops them, which hides a title line or a stray comma.
+        raise ValueError(f"row {number} has {len(fields)} fields, but the header, row 1, has {len(keys)}")
     return {key: field for key, field in zip_longest(keys, fields) if key is not None}
 
 
@@ -67,8 +75,8 @@ def _records(file: Any, delimiter: str) -> Iterator[list[str | None]]:
             raise ValueError(f"line {number} is longer than {_LONGEST_RECORD:,} characters")
         if '"' in line:
             yield _split_quoted(line, number, lines, delimiter)
-        else:
-            yield [field or None for field in line.rstrip("\r\n").split(delimiter)]
+        elif line := line.rstrip("\r\n"):
+            yield [field or None for field in line.split(delimiter)]
 
 
 def _split_quoted(

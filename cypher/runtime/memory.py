@@ -9,13 +9,13 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from ...values.errors import MemoryLimitExceeded
-from ...values.graph import Path
+from ...values.graph import Entity, Path
 from ...values.vector import Vector
 
 R = TypeVar("R", bound=Iterable[Any])
 
 _ROW = 72
-_OBJECT = 400  # An entity with a few properties, or anything else that is not listed.
+_OBJECT = 120  # A point, or a temporal value.
 _FIXED = {type(None): 8, bool: 8, int: 36, float: 32}
 _COLLECTIONS = (list, tuple, frozenset, dict)
 _SHARED = 1024  # A value this large may well be in many rows, so it is counted once.
@@ -62,9 +62,11 @@ class Hold:
         if kind is str or kind is bytes:
             size = 56 + len(value)
         elif kind is Vector:
-            size = 120 + len(value.data)
+            size = _OBJECT + len(value.data)
+        elif isinstance(value, Entity):
+            return value.footprint()
         elif kind is Path:
-            size = _OBJECT * (1 + len(value.relationships))
+            return sum(entity.footprint() for entity in (*value.nodes, *value.relationships))
         elif kind in _COLLECTIONS:
             if id(value) in self._counted:
                 return 8

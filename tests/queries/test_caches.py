@@ -47,7 +47,7 @@ def test_a_repeated_read_is_not_run_again(graph, rest):
         "RETURN calls, timestamp()",
         "RETURN calls, date({timezone: 'UTC'})",
         "WHERE EXISTS { CALL test.fresh() YIELD calls AS other RETURN other } RETURN calls",
-        "CALL () { WITH {query: 'x'} AS r CALL db.retrieve(r) YIELD node RETURN count(node) AS n } RETURN calls",
+        "CALL { WITH 'x' AS r CALL db.retrieve(r) YIELD node RETURN count(*) AS n } RETURN calls",
         "UNWIND range(1, 3) AS i RETURN calls, range(1, 20000 + i)",  # Too large to keep.
     ],
 )

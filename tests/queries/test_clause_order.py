@@ -17,11 +17,11 @@ import pytest
         ("CREATE ()", "MATCH (n) UNWIND ['A', 'B'] AS l SET n:$(l) RETURN size(labels(n))", [2, 2]),
         ("CREATE ()", "MATCH (n) UNWIND ['a', 'b'] AS k SET n[k] = 1 RETURN size(keys(n))", [2, 2]),
         ("RETURN 1", "UNWIND [1, 1, 2] AS i MERGE (n {i: i}) RETURN count(DISTINCT n)", [2]),
-        ("RETURN 1", "UNWIND [1, 2] AS i CALL () { CREATE () WITH 1 AS x MATCH (n) RETURN count(n) AS c } RETURN c", [1, 2]),
+        ("RETURN 1", "UNWIND [1, 2] AS i CALL { CREATE () RETURN COUNT { (n) } AS c } RETURN c", [1, 2]),
         ("RETURN 1", "UNWIND [1, 2, 3] AS i CREATE () WITH i LIMIT 1 MATCH (n) RETURN count(n)", [3]),
         ("CREATE ({a: 1, b: 2})", "MATCH (n) SET n.a = n.b, n.b = n.a RETURN [n.a, n.b]", [[2, 1]]),
     ],
-)  # fmt: skip
+)
 def test_reads_and_writes_do_not_interleave(graph, setup, query, expected):
     graph.run(setup)
     assert graph.column(query) == expected

@@ -42,10 +42,10 @@ def test_holding_too_much_is_an_error(small, query):
     [
         (f"{ENDLESS} RETURN i SKIP 99999 LIMIT 1", 100_000),
         ("UNWIND range(1, 100000) AS i RETURN i ORDER BY i DESC LIMIT 1", 100_000),
-        ("UNWIND range(1, 100) AS i CALL () { UNWIND range(1, 999) AS j RETURN collect(j) AS all } RETURN count(all)", 100),
+        ("UNWIND range(1, 100) AS i RETURN count(COLLECT { UNWIND range(1, 999) AS j RETURN j })", 100),
         ("WITH range(1, 9999) AS all UNWIND all AS i WITH all, i ORDER BY i RETURN count(all)", 9999),
     ],
-)  # fmt: skip
+)
 def test_what_is_not_held_is_not_counted(small, query, expected):
     assert small.value(query) == expected
 

@@ -27,6 +27,7 @@ def loader(tmp_path_factory, folder):
         (b',"",\n', [[None, "", None]]),
         (b'"a,b","say ""hi""","say \\"hi\\"",5" nail\n', [["a,b", 'say "hi"', 'say "hi"', '5" nail']]),
         (b'"two\r\nlines",b\nc\n', [["two\r\nlines", "b"], ["c"]]),
+        (b"\na\n\r\n\n", [["a"]]),
         (b"", []),
     ],
 )
@@ -54,7 +55,7 @@ def test_a_changed_file_is_read_again(loader, folder):
 
 def refusal(graph, url):
     with pytest.raises(neo4j.exceptions.ClientError) as caught:
-        graph.run("LOAD CSV FROM $url AS row RETURN row", url=url)
+        graph.run("LOAD CSV WITH HEADERS FROM $url AS row RETURN row", url=url)
     assert caught.value.code == "Neo.ClientError.Statement.ExternalResourceFailed"
     return caught.value.message
 
@@ -64,6 +65,8 @@ def refusal(graph, url):
     [
         (b'a\n"b,c\n', "line 2 is never closed"),
         (b'"a";"b"', "field terminator"),
+        (b"a;b\n1;2", "FIELDTERMINATOR"),
+        (b"A title\na,b", "row 2 has 2 fields"),
         ("é".encode("utf-16"), "UTF-8"),
     ],
 )
