@@ -1,5 +1,6 @@
 """The command line."""
 
+import logging
 import os
 import platform
 from importlib import import_module
@@ -35,6 +36,7 @@ LISTING = "\n".join(f"{name:14}{suite.__doc__.splitlines()[0]}" for name, suite 
 def main(suites: tuple[str, ...], scale: float, peers: tuple[str, ...], reuse: bool) -> None:
     """Measure Pagebolt beside its peers. Runs the suites named, or all of them."""
     options = Options(scale, tuple(name for name in peers if name != "none"), reuse)
+    logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
     driver = f"driver {version('neo4j')} with neo4j-rust-ext"
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {driver}")
     for name in suites or NAMES:

@@ -13,7 +13,8 @@ from .engines.neo4j import Neo4j
 from .engines.pagebolt import Pagebolt
 from .measure import Options, settle
 
-_ALL_WORDS = "CREATE FULLTEXT INDEX all_words IF NOT EXISTS FOR (doc:Doc) ON EACH [doc.text]"
+# No two full-text indexes may have the same schema, so this one names a label that nothing has.
+_ALL_WORDS = "CREATE FULLTEXT INDEX all_words IF NOT EXISTS FOR (doc:Doc|Unused) ON EACH [doc.text]"
 _MATCHING = """CALL db.index.fulltext.queryNodes('{}', $text, {{limit: 10}}) YIELD node, score
 RETURN node.key, node.text, score"""
 _NEAREST = "CALL db.index.vector.queryNodes('vectors', 10, $vector) YIELD node, score"
