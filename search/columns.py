@@ -8,6 +8,7 @@ import numpy as np
 NO_ROWS = np.empty(0, np.int64)
 
 _FEW = 32
+_STRIDE = 16
 
 
 class Column:
@@ -74,4 +75,12 @@ def kth_largest(values: np.ndarray, k: int) -> float:
     """The least of the `k` largest; minus infinity if there are no more than `k`."""
     if len(values) <= k:
         return -np.inf
-    return float(values.max() if k == 1 else np.partition(values, -k)[-k])
+    if k == 1:
+        return float(values.max())
+    if len(values) > 2 * _STRIDE * k:
+        # Selection is slow next to a comparison, so first drop what a sample shows to be far too small.
+        sample = values[::_STRIDE]
+        rank = min(2 * k // _STRIDE + 8, len(sample))
+        likely = values[values >= np.partition(sample, -rank)[-rank]]
+        values = likely if len(likely) >= k else values
+    return float(np.partition(values, -k)[-k])

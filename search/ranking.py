@@ -73,8 +73,9 @@ class Ranking:
         if self.best_similarity is None:
             self.best_similarity = float(vector.scores_of(vector.contenders(1)).max())
         bonuses = text.scores * (self._text_factor() / self._vector_factor())
-        ids = distinct(vector.contenders(count, text.ids, bonuses), text.best(count))
-        return self._scored(ids), vector.size + vector.lacking(text.ids)
+        text_only = text.where(vector.lacks(text.ids))
+        ids = distinct(vector.contenders(count, text.ids, bonuses), text_only.best(count))
+        return self._scored(ids), vector.size + len(text_only.rows)
 
     def nominated(self, count: int) -> Members | None:
         """At least `count` members that are probably the best, or None if the graph is of no use here."""

@@ -75,8 +75,8 @@ class Similarity:
         scores[found] = self._vectors.scores(self._queries, slots[found], self._control)
         return scores
 
-    def lacking(self, ids: np.ndarray) -> int:
-        return int(np.count_nonzero(self._slots_of(ids) < 0))
+    def lacks(self, ids: np.ndarray) -> np.ndarray:
+        return self._slots_of(ids) < 0
 
     def reaching(self, least: float | None) -> np.ndarray:
         """The ids of all that could be this similar."""

@@ -6,7 +6,9 @@ vectors out for certain, and only the rest need scoring. A score is always compu
 one vector and one query: it never depends on which vectors were scored beside it.
 """
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +24,9 @@ _CHUNK = 1 << 18  # Numbers gathered at a time, so that they stay in cache.
 _QUICK = 1 << 22  # Bytes that a search may read on the event loop.
 _ROUNDING = 1e-5  # Covers float32's own error.
 _ARRAYS = {"rows": np.int64, "ids": np.int64, "steps": np.float32}
+_CORES = min(os.cpu_count() or 1, 8)  # More would only wait for memory.
+
+_helpers = ThreadPoolExecutor(_CORES, "scan")
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -104,16 +109,21 @@ class Vectors:
         if slots is not None and self._most(slots):
             return self.scores(queries, None, control)[slots]
         self._admit(queries, slots, 4, control)
-        blocks = (self.mapped, self.recent) if slots is None else map(self.take, self._chunks(slots))
-        metric = "sqeuclidean" if self.space.euclidean else "dot"
-        parts = [np.empty(0)]
-        for block in blocks:
+        euclidean = self.space.euclidean
+
+        def measure(block: np.ndarray) -> np.ndarray:
             control.check()
-            if len(block):
-                rows = (np.asarray(simsimd.cdist(query[None], block, metric))[0] for query in queries)
-                parts.append(_fold(np.minimum if self.space.euclidean else np.maximum, rows))
-        raw = np.concatenate(parts)
-        return 1 / (1 + raw) if self.space.euclidean else (raw.clip(-1, 1) + 1) / 2
+            rows = (
+                simsimd.cdist(query[None], block, "sqeuclidean" if euclidean else "dot") for query in queries
+            )
+            return _fold(np.minimum if euclidean else np.maximum, (np.asarray(row)[0] for row in rows))
+
+        if slots is None:
+            parts = [*_shared(measure, self.mapped), *_shared(measure, self.recent)]
+        else:
+            parts = [measure(self.take(some)) for some in self._chunks(slots)]
+        raw = np.concatenate([np.empty(0), *parts])
+        return 1 / (1 + raw) if euclidean else (raw.clip(-1, 1) + 1) / 2
 
     def estimates(
         self, queries: np.ndarray, slots: np.ndarray | None, control: Control
@@ -126,16 +136,17 @@ class Vectors:
             return estimates[slots], error
         self._admit(queries, slots, 1, control)
         codes, steps, query_error = _quantise(queries)
-        blocks = [self.codes] if slots is None else (self.codes.take(some, 0) for some in self._chunks(slots))
 
-        def dots(query: np.ndarray, step: float, block: np.ndarray) -> np.ndarray:
+        def estimate(block: np.ndarray) -> np.ndarray:
             control.check()
-            found = np.asarray(simsimd.cdist(query[None], block, "dot", out_dtype="float32"))[0]
-            found *= step / 2
-            return found
+            dots = (simsimd.cdist(query[None], block, "dot", out_dtype="float32") for query in codes)
+            return _fold(np.maximum, (np.asarray(row)[0] * (step / 2) for row, step in zip(dots, steps)))
 
-        parts = [_fold(np.maximum, (dots(*pair, block) for pair in zip(codes, steps))) for block in blocks]
-        estimates = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.float32), *parts])
+        if slots is None:
+            parts = _shared(estimate, self.codes)
+        else:
+            parts = [estimate(self.codes.take(some, 0)) for some in self._chunks(slots)]
+        estimates = np.concatenate([np.empty(0, np.float32), *parts])
         estimates *= self.steps if slots is None else self.steps[slots]
         estimates += 0.5
         return estimates, (self.error + (1 + self.error) * query_error) / 2 + _ROUNDING
@@ -151,6 +162,16 @@ class Vectors:
     def _admit(self, queries: np.ndarray, slots: np.ndarray | None, width: int, control: Control) -> None:
         if len(self.rows if slots is None else slots) * queries.size * width > _QUICK:
             control.blocking()
+
+
+def _shared(scan: Callable[[np.ndarray], np.ndarray], block: np.ndarray) -> list[np.ndarray]:
+    """Scan a block in pieces, on all cores if it is large. The kernels let go of the interpreter."""
+    count = min(_CORES, block.nbytes // _QUICK)
+    if count < 2:
+        return [scan(block)] if len(block) else []
+    first, *rest = np.array_split(block, count)
+    others = _helpers.map(scan, rest)
+    return [scan(first), *others]
 
 
 def _fold(combine: np.ufunc, arrays: Iterator[np.ndarray]) -> np.ndarray:

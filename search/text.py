@@ -17,7 +17,7 @@ from ..storage import Transaction
 from ..values.control import Control
 from . import postings
 from .analyzers import analyzer
-from .columns import NO_ROWS, Codes, kth_largest, run_starts
+from .columns import NO_ROWS, Codes, distinct, kth_largest
 from .derived import Definition, DerivedIndex
 from .postings import TENANT_BITS, Segment
 from .rows import Batch, FrozenRows, View
@@ -30,6 +30,7 @@ _LENGTH = 0  # The reserved term.
 _GROWTH = 4  # A segment is merged with later ones once it is no longer this many times their size.
 _QUICK_MERGE = 8192  # Postings that a search may merge while it catches up.
 _QUICK_SEARCH = 100_000  # Postings that a search may score on the event loop.
+_DENSE = 64  # Rows for each posting up to which a sum for every row beats sorting the postings.
 _REMEMBERED_LENGTHS = 32
 
 
@@ -231,12 +232,17 @@ class TextView(View):
         holders = np.bincount(which, minlength=len(repeats)).tolist()
         weights = np.array([times * idf(lengths.rows, n) for times, n in zip(repeats.values(), holders)])
         parts = saturation(frequencies, lengths.by_row[rows], lengths.total / lengths.rows) * weights[which]
-        # A stable sort keeps each row's parts in the order of the query's terms, so sums are reproducible.
-        order = rows.argsort(kind="stable")
-        rows = rows[order]
-        starts = run_starts(rows)
-        matches = TextMatches(self, rows[starts], np.add.reduceat(parts[order], starts))
-        return matches.where(np.diff(starts, append=len(rows)) == len(repeats)) if all_terms else matches
+        # Either way a row's parts are added in the order of the query's terms, so the sums are the same.
+        if len(rows) * _DENSE > self.count:
+            sums = np.bincount(rows, parts)
+            matched = np.flatnonzero(sums > 0)
+            cells, wanted = rows, matched
+        else:
+            matched = distinct(rows)
+            cells, wanted = matched.searchsorted(rows), slice(None)
+            sums = np.bincount(cells, parts)
+        matches = TextMatches(self, matched, sums[wanted])
+        return matches.where(np.bincount(cells)[wanted] == len(repeats)) if all_terms else matches
 
 
 @dataclass

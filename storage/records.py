@@ -11,9 +11,9 @@
 Long float lists are kept apart, so that reading a title never decodes an embedding.
 """
 
+import struct
 from collections.abc import Callable
 from dataclasses import astuple
-from struct import Struct
 from typing import TYPE_CHECKING, Any
 
 import msgpack
@@ -33,8 +33,8 @@ WireEncoder = Callable[[Node], bytes | None]
 
 TOMBSTONE = 8  # A record of this length.
 
-_HEADER = Struct(">QII")
-_ENDS = Struct(">II")
+_HEADER = struct.Struct(">QII")
+_ENDS = struct.Struct(">II")
 _LONG_LIST = 16
 _EXTENSIONS = (Date, LocalTime, Time, LocalDateTime, DateTime, Duration, Point, Vector)  # By msgpack code.
 _SINGLE = frozenset({bool, int, float, str, bytes, *_EXTENSIONS})
@@ -103,7 +103,7 @@ def encode(entity: Entity, wire: WireEncoder | None) -> tuple[bytes, bytes | Non
 
 def _narrowest(floats: list[float]) -> tuple[str, bytes]:
     """Embeddings are mostly float32 at heart; those take half the room, and lose nothing."""
-    wide = np.fromiter(floats, "<f8", len(floats))
+    wide = np.frombuffer(struct.pack(f"<{len(floats)}d", *floats), "<f8")  # Several times `np.array`'s speed.
     with np.errstate(over="ignore"):
         narrow = wide.astype("<f4")
     array = narrow if (narrow == wide).all() else wide
