@@ -1,6 +1,6 @@
 """Finding the entities that a pattern starts from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, product
 from typing import TYPE_CHECKING, Any
 
@@ -60,7 +60,7 @@ def _from_element_id(value: Any) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) < 20 else None
 
 
-def candidates(value: Any) -> Iterable[Any]:
+def candidates(value: Any) -> Collection[Any]:
     """The different values of the list after IN."""
     return {group_key(item): item for item in items_of(value)}.values()
 
@@ -68,7 +68,7 @@ def candidates(value: Any) -> Iterable[Any]:
 def seek(
     transaction: "Transaction",
     index: "Index",
-    equal: Sequence[Iterable[Any]],
+    equal: Sequence[Collection[Any]],
     lower: Any = UNBOUNDED,
     upper: Any = UNBOUNDED,
     prefix: Any = UNBOUNDED,
@@ -84,8 +84,9 @@ def seek(
             return transaction.seek_range(index, values, lower, upper)
         return transaction.seek_prefix(index, values, prefix)
 
+    found = chain.from_iterable(map(find, product(*equal)))
     # A seek may give strangers, so two seeks may give the same entity.
-    return once_each(chain.from_iterable(map(find, product(*equal))))
+    return once_each(found) if any(len(values) > 1 for values in equal) else found
 
 
 def both_ways(relationship: Relationship) -> Sequence[tuple[int, int]]:
