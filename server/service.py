@@ -1,4 +1,4 @@
-"""An engine and its listeners. One that is turned off is never imported."""
+"""An engine and its listeners. One that is not used is never imported."""
 
 import asyncio
 import errno
@@ -6,6 +6,7 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Self
 
 import lmdb
@@ -21,6 +22,7 @@ from .settings import Address, Settings, StartupError
 
 if TYPE_CHECKING:
     from .certificates import Certificate
+    from .http import HttpListener
 
 _GRACE_SECONDS = 10.0  # For transactions under way when the server is asked to stop.
 
@@ -74,7 +76,7 @@ class Service:
         certificate = self._load_certificate()
         await self._start_bolt(bolt_socket, certificate)
         if settings.http and http_socket:
-            await self._start_http(settings.http, http_socket, certificate, metrics)
+            self._start_http(settings.http, http_socket, certificate, metrics)
         if settings.grpc:
             await self._start_grpc(settings.grpc, certificate)
 
@@ -103,14 +105,30 @@ class Service:
         await listener.start(sock)
         self._closers.append(partial(listener.drain, _GRACE_SECONDS))
 
-    async def _start_http(
+    def _start_http(
         self, address: Address, sock: socket.socket, certificate: "Certificate | None", metrics: Metrics
     ) -> None:
-        from . import http
+        """Importing the HTTP server is a third of start-up, so that waits for the first client to knock."""
+        loop = asyncio.get_running_loop()
 
+        async def start() -> "HttpListener":
+            http = await asyncio.to_thread(import_module, ".http", __package__)
+            return await http.start(self.engine, metrics, sock, certificate and certificate.context())
+
+        def knocked() -> None:
+            loop.remove_reader(sock.fileno())
+            starting.append(asyncio.create_task(start()))
+
+        async def close() -> None:
+            if starting:
+                await (await starting[0]).close()
+            else:
+                loop.remove_reader(sock.fileno())
+
+        starting: list[asyncio.Task[HttpListener]] = []
+        loop.add_reader(sock.fileno(), knocked)
+        self._closers.append(close)
         self._bound("HTTP", "https" if certificate else "http", address, sock.getsockname()[1])
-        listener = await http.start(self.engine, metrics, sock, certificate and certificate.context())
-        self._closers.append(listener.close)
 
     async def _start_grpc(self, address: Address, certificate: "Certificate | None") -> None:
         try:

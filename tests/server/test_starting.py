@@ -2,9 +2,9 @@
 
 import re
 import socket
+import time
 from dataclasses import fields
 
-import neo4j
 import pytest
 
 from pagebolt.continuation import Limits
@@ -109,9 +109,10 @@ def test_sigterm_lets_a_transaction_finish(tmp_path):
         with server.graph().session() as session, session.begin_transaction() as tx:
             tx.run("CREATE (:Before)").consume()
             server.process.terminate()
-            with pytest.raises(neo4j.exceptions.DriverError):
+            with pytest.raises(ConnectionError):
                 while True:  # Until it has stopped taking new clients.
-                    server.driver().verify_connectivity()
+                    socket.create_connection(server.address()).close()
+                    time.sleep(0.01)
             tx.run("CREATE (:After)").consume()
         assert server.process.wait() == 0
         server.restart()

@@ -92,16 +92,42 @@ def test_the_server_ends_idle_and_overlong_transactions(tmp_path):
             graph.run(neo4j.Query(ENDLESS, timeout=3600))
 
 
-def test_many_open_transactions_hold_nothing_that_runs_out(server, graph):
-    graph.run("CREATE ()")
-    many = Graph(server.driver(max_connection_pool_size=200), graph.name)
-    sessions = [many.session() for _ in range(200)]
-    transactions = [session.begin_transaction() for session in sessions]
-    graph.run("CREATE ()")
-    assert {tx.run("MATCH (n) RETURN count(n)").single().value() for tx in transactions} == {1}
-    for session in sessions:
-        session.close()
-    many.driver.close()
+def test_many_open_transactions_and_cursors_use_up_nothing_and_survive_a_kill(tmp_path):
+    retrieve = "CALL db.retrieve($request) YIELD page"
+    with Server(tmp_path) as server:
+        graph = server.graph()
+        graph.run("CREATE (:Doc {content: 'walrus'}), (:Doc {content: 'walrus'})")
+        qids = [graph.value(retrieve, request={"query": "walrus", "n": 1})["qid"] for _ in range(200)]
+        many = Graph(server.driver(max_connection_pool_size=200), graph.name)
+        sessions = [many.session() for _ in range(200)]
+        transactions = [session.begin_transaction() for session in sessions]
+        graph.run("CREATE ()")
+        assert {tx.run("MATCH (n) RETURN count(n)").single().value() for tx in transactions} == {2}
+        server.kill()
+        for session in sessions:
+            session.close()
+        server.restart()
+        assert {graph.value(retrieve, request={"qid": qid})["returned"] for qid in qids} == {1}
+
+
+def test_writers_finish_on_a_crowded_pool_while_one_of_them_is_idle(tmp_path):
+    def read():
+        for number in range(10):
+            graph.run("UNWIND range(1, 20000) AS i RETURN sum(i + $number), rand()", number=number)
+
+    def write():
+        with graph.session() as session:
+            session.execute_write(lambda tx: [tx.run(increment).consume() for _ in range(3)])
+
+    increment = "MATCH (c:Counter) SET c.n = c.n + 1"
+    with Server(tmp_path, threads=4) as server, ThreadPoolExecutor(20) as pool:
+        graph = server.graph()
+        graph.run("CREATE (:Counter {n: 0})")
+        with graph.session() as idle:
+            idle.begin_transaction().run(increment).consume()
+            clients = [pool.submit(work) for work in [read] * 16 + [write] * 4]
+            assert [client.result() for client in clients] == [None] * 20
+        assert graph.value("MATCH (c:Counter) RETURN c.n") == 12
 
 
 def test_a_fault_is_a_database_error_that_gives_nothing_away(tmp_path, caplog):
