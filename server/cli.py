@@ -64,7 +64,17 @@ def _with_settings(command: Callable) -> Callable:
     return command
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StartupError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="pagebolt", prog_name="Pagebolt")
 def main() -> None:
     """A Neo4j-compatible Bolt server whose search results page correctly."""
@@ -82,10 +92,50 @@ def serve(**options: Any) -> None:
     """
     from .process import run
 
-    try:
-        run(Settings(auth=os.environ.get("NEO4J_AUTH") or None, **options))
-    except StartupError as error:
-        raise click.ClickException(str(error)) from error
+    run(Settings(auth=os.environ.get("NEO4J_AUTH") or None, **options))
+
+
+_DATA = click.option(
+    "--data",
+    envvar="PAGEBOLT_DATA",
+    default="data",
+    type=click.Path(path_type=Path),
+    show_default=True,
+    help="The data directory.",
+)
+
+
+@main.command()
+@_DATA
+@click.argument("target", type=click.Path(path_type=Path))
+def backup(data: Path, target: Path) -> None:
+    """Copy every database to the new folder TARGET. The server may be running."""
+    from .backup import back_up
+
+    click.echo(f"Backed up {', '.join(back_up(data, target))} to {target}")
+
+
+@main.command()
+@_DATA
+@click.argument("source", type=click.Path(path_type=Path))
+def restore(data: Path, source: Path) -> None:
+    """Make a new data directory from the backup in SOURCE."""
+    from .backup import restore
+
+    click.echo(f"Restored {', '.join(restore(source, data))} to {data}")
+
+
+@main.command()
+@_DATA
+def check(data: Path) -> None:
+    """Read every database, and exit with status 1 if one is damaged. The server may be running."""
+    from .checking import check
+
+    sound = True
+    for report in check(data):
+        click.echo(report)
+        sound &= not report.problems
+    raise SystemExit(0 if sound else 1)
 
 
 if __name__ == "__main__":

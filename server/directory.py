@@ -16,13 +16,27 @@ from .settings import StartupError
 FORMAT = 1
 
 
+def check_format(path: Path) -> None:
+    """Only reads, so that a directory which is refused is left as it was."""
+    marker = path / "format"
+    if marker.exists():
+        version = marker.read_text(errors="replace").strip()
+        if version != str(FORMAT):
+            raise StartupError(
+                f"The data directory {path} has format {version[:20]!r}, and this release reads "
+                f"format {FORMAT}. It was left untouched: use the release that wrote it, or a newer one."
+            )
+    elif (path / "databases").exists():
+        raise StartupError(f"{path} has a `databases` folder but no `format` file: it is not ours.")
+
+
 class DataDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.databases = path / "databases"
         self.cursors = path / "cursors"
         try:
-            self._check_format()
+            check_format(path)
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not any(path.iterdir()):  # One that holds other things is not ours to close to others.
                 path.chmod(0o700)
@@ -35,19 +49,6 @@ class DataDirectory:
 
     def close(self) -> None:
         os.close(self._lock)
-
-    def _check_format(self) -> None:
-        """Only reads, so that a directory which is refused is left as it was."""
-        marker = self.path / "format"
-        if marker.exists():
-            version = marker.read_text(errors="replace").strip()
-            if version != str(FORMAT):
-                raise StartupError(
-                    f"The data directory {self.path} has format {version[:20]!r}, and this release reads "
-                    f"format {FORMAT}. It was left untouched: use the release that wrote it, or a newer one."
-                )
-        elif self.databases.exists():
-            raise StartupError(f"{self.path} has a `databases` folder but no `format` file: it is not ours.")
 
     def _acquire(self) -> None:
         try:
