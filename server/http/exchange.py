@@ -11,8 +11,8 @@ from ...bolt.backend import Client
 from ...values.control import Control
 from ...values.errors import InvalidRequest
 from ..engine import Engine, Session
+from ..gateway import plain_json
 from ..gateway.calls import log_in, pace
-from . import plain_json
 
 T = TypeVar("T")
 

@@ -9,11 +9,13 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from ...values.errors import Forbidden
+from .. import console
 from ..engine import Engine
+from ..gateway import plain_json
 from ..gateway.calls import MAX_RETRIEVE_BYTES, SHUTDOWN_SECONDS, retrieve
 from ..metrics import MEDIA_TYPE as METRICS_MEDIA_TYPE
 from ..metrics import Metrics
-from . import openapi, plain_json
+from . import openapi
 from .exchange import authenticate, json_reply, read, render
 from .guard import guard
 from .query_api import QueryApi
@@ -34,6 +36,7 @@ class HttpListener:
             [
                 web.post("/db/{database}/retrieve", self._retrieve),
                 *self._query_api.routes(),
+                *console.routes(),
                 web.get("/", self._discovery),
                 web.get("/health", self._health),
                 web.get("/metrics", self._exposition),
@@ -63,6 +66,8 @@ class HttpListener:
         return web.Response(body=document, content_type=plain_json.MEDIA_TYPE)
 
     async def _discovery(self, request: web.Request) -> web.Response:
+        if "text/html" in request.headers.get("Accept", ""):
+            return await console.redirect(request)
         # Bolt is offered under the name by which the client reached this listener.
         bolt_port = self._engine.address.rpartition(":")[2]
         discovery = self._engine.discovery(f"{request.url.host_subcomponent}:{bolt_port}")

@@ -5,8 +5,9 @@ from typing import Any
 
 import msgspec
 
+from ..gateway import plain_json
 from ..gateway.failures import FAILURES
-from . import plain_json, query_api
+from . import query_api
 
 Schema = dict[str, Any]
 

@@ -11,8 +11,8 @@ from ...bolt.backend import Options
 from ...values.control import Control
 from ...values.errors import InvalidRequest
 from ..engine import Answer, Engine, Session
+from ..gateway import plain_json, typed_json
 from ..settings import MEBIBYTE
-from . import plain_json, typed_json
 from .exchange import Refusal, authenticate, read, render
 from .summaries import describe_summary
 from .transactions import OpenTransaction, OpenTransactions

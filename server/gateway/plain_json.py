@@ -11,8 +11,8 @@ from ...values.graph import Node, Path, Relationship
 from ...values.limits import MAX_INTEGER, MIN_INTEGER
 from ...values.text import format_float
 from ...values.vector import Vector
-from ..gateway.calls import pace
-from ..gateway.literals import to_literal
+from .calls import pace
+from .literals import to_literal
 
 MEDIA_TYPE = "application/json"
 

@@ -11,9 +11,9 @@ from ...values.errors import InvalidRequest
 from ...values.graph import Node, Path, Relationship
 from ...values.text import format_float
 from ...values.vector import Vector
-from ..gateway.calls import pace
-from ..gateway.literals import from_literal, to_literal
 from . import plain_json
+from .calls import pace
+from .literals import from_literal, to_literal
 
 MEDIA_TYPES = tuple(f"application/vnd.neo4j.query{version}" for version in ("", ".v1.0", ".v1.1"))
 
