@@ -135,8 +135,9 @@ class Expressions(Source):
                 return self._map(keys, values)
             case tree.MapProjection(subject, all_properties, keys, values):
                 held, entries = self.temporary(), self._map(keys, values)
-                if all_properties:
-                    entries = f"{self.call(evaluation.properties_of, held)} | {entries}"
+                if all_properties:  # The written keys come first, as in Neo4j, and their values win.
+                    written, rest = self.temporary(), self.call(evaluation.properties_of, held)
+                    entries = f"({written} := {entries}) | {rest} | {written}"
                 return f"(None if ({held} := {self.latest(subject)}) is None else {entries})"
             case tree.Subscript(subject, index):
                 return self.call(operators.get_item, self.latest(subject), self.value(index))

@@ -79,3 +79,8 @@ def test_a_hit_keeps_its_snapshot_until_it_is_matched(graph):
     hits = "CALL db.retrieve({qid: $qid}) YIELD page UNWIND page.results AS hit WITH hit.node AS n "
     assert graph.column(hits + "RETURN n.title", qid=qid) == ["old"]
     assert graph.column(hits + "MATCH (n) RETURN n.title", qid=qid) == ["new"]
+
+
+def test_the_written_keys_of_a_map_projection_come_first_and_win(graph):
+    projected = graph.value("CREATE (n {a: 1, v: 2}) RETURN n {.*, v: null}")
+    assert list(projected.items()) == [("v", None), ("a", 1)]
