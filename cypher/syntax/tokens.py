@@ -130,6 +130,7 @@ def _string(body: str, offset: int) -> str:
 
 def _mark_readings(tokens: list[Token]) -> None:
     opened: list[Token] = []
+    whens: list[tuple[Token, bool]] = []  # The commas from WHEN to THEN are not those of a list.
     for index, token in enumerate(tokens):
         if token.kind in _CLOSERS:
             opened.append(token)
@@ -141,6 +142,10 @@ def _mark_readings(tokens: list[Token]) -> None:
             opened[-1].has_comma = True
         elif token.kind == "|":
             opened[-1].last_bar = token
+        elif token.readings[0] == "WHEN":
+            whens.append((opened[-1], opened[-1].has_comma))
+        elif token.readings[0] == "THEN" and whens and whens[-1][0] is opened[-1]:
+            opened[-1].has_comma = whens.pop()[1]
 
     # From right to left, so that a list's bracket can ask whether a pattern follows it.
     for index in range(len(tokens) - 2, -1, -1):

@@ -31,6 +31,7 @@ RETURN reduce(a=[1], x IN ['a'] | a+x)
 RETURN reduce(a=null, x IN [1] | x) + 'a'
 RETURN reduce(a={}, x IN [1] | a {.*, x})
 RETURN [x IN [1]]
+RETURN [x IN [1] | CASE x WHEN 0, 1 THEN 2 END], [x IN CASE 1 WHEN 0, 1 THEN [2] END | x]
 WITH 1 AS x RETURN [x IN [1], 2]
 MATCH (n) RETURN [x IN [n] WHERE x:A | x]
 MATCH (n) RETURN [x IN [n] WHERE x:A|B | x.a]
