@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from oracle.cases import CASES_PER_GRAPH, generate
-from oracle.comparison import compare, connect, pagebolt_databases
+from oracle.comparison import NEO4J, compare, connect, pagebolt_databases
 
 from support.neo4j_peer import Neo4jPeer
 
@@ -26,7 +26,7 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         pagebolt_databases(Path(folder)) as subjects,
         Neo4jPeer(heap="2g") as peer,
-        connect("Neo4j", peer) as reference,
+        connect(NEO4J, peer) as reference,
     ):
         report = compare(reference, subjects, seeds)
     print(report)

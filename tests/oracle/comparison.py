@@ -2,16 +2,19 @@
 
 from collections import Counter
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from oracle.cases import Case, generate
+from oracle.known import listed_subject
 from oracle.outcomes import Database
 
 from support.server import Server
 from support.temporals import exact_temporals
 
+NEO4J = "Neo4j"
 RESHUFFLES = 6
+OTHER_PLANS = ("CYPHER eagerAnalyzer=ir", "CYPHER runtime=legacy", "CYPHER connectComponentsPlanner=greedy")
 
 
 @dataclass
@@ -56,25 +59,35 @@ def compare(reference, subjects, seeds):
 
 def _judge(reference, subjects, graph, case, report):
     expected = reference.run(case)
+    verdict = "same error" if expected.error else "same result"
     for subject in subjects:
         # A second read may be answered from a cache.
         for _ in range(2 if subject.cached and not case.writes else 1):
-            if difference := expected.difference(subject.run(case)):
-                if _depends_on_storage_order(reference, graph, case, expected):
-                    return "undefined"
-                report.differences.append(Difference(case, subject.name, *difference))
+            actual = subject.run(case)
+            if not (found := expected.difference(actual)):
+                continue
+            difference = Difference(case, subject.name, *found)
+            if reference.name == NEO4J and (listed := listed_subject(difference)):
+                verdict = f"listed ({listed})"
+            elif _gives_with_another_plan(reference, graph, case, actual):
+                verdict = "undefined"
+            else:
+                report.differences.append(difference)
                 return "different"
-    return "same error" if expected.error else "same result"
+    return verdict
 
 
-def _depends_on_storage_order(database, graph, case, outcome):
-    """Whether the reference disagrees with itself when the same graph is created in another order."""
-    if case.family in ("edge", "damaged"):
+def _gives_with_another_plan(database, graph, case, outcome):
+    """Whether Neo4j too has this outcome, if it plans otherwise or the graph is created in another order."""
+    if database.name != NEO4J or case.family in ("edge", "damaged"):
         return False
+    replanned = (replace(case, text=f"{options} {case.text}") for options in OTHER_PLANS)
+    if not all(outcome.difference(database.run(variant)) for variant in replanned):
+        return True
     try:
         for attempt in range(RESHUFFLES):
             database.load(graph.statement(Random(attempt)))
-            if outcome.difference(database.run(case)):
+            if not outcome.difference(database.run(case)):
                 return True
         return False
     finally:

@@ -68,7 +68,7 @@ WRITES = split_forms("""
     MATCH (n:<label>) OPTIONAL MATCH (n)-[r]-() DELETE n, r; MATCH (n:<label>) DETACH DELETE n RETURN n.uid
     MATCH (n:<label>) DETACH DELETE n RETURN n; MATCH ()-[r:S]->() DELETE r RETURN type(r), r
     MATCH (n:<label>) DETACH DELETE n RETURN labels(n); MATCH (n:<label>) DETACH DELETE n SET n.i = 1
-    MATCH (n:<label>) WITH collect(n) AS all FOREACH (n IN all | DETACH DELETE n) RETURN size(all)
+    MATCH (n:<label>) WITH collect(n) AS ns FOREACH (n IN ns | DETACH DELETE n) RETURN size(ns)
     MATCH (n:A) DETACH DELETE n MERGE (m:A {j: <small>}) RETURN count(DISTINCT m)
     MATCH (n:<label>) MERGE (m:Key {k: coalesce(n.<key>, 0)}) MERGE (n)-[:HAS]->(m) RETURN count(DISTINCT m)
     UNWIND <ints> AS k MERGE (n:C {uid: k}) ON CREATE SET n.j = 0 ON MATCH SET n.j = n.j + 1 RETURN k, n.j

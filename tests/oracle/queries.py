@@ -4,6 +4,8 @@ SKIP and LIMIT follow a total order. A write does not depend on the order of its
 variable, to values that are the same for every row that holds that entity. Nothing deleted stays in scope.
 """
 
+import re
+
 from oracle.expressions import VALUE_TYPES, Expressions
 from oracle.forms import AGGREGATES, HAZARDS
 from oracle.graphs import LABELS, PROPERTIES, TYPES
@@ -243,8 +245,9 @@ class Queries(Expressions):
 
     def _create(self, scope):
         pattern, bound = self._new_pattern(scope, merging=False)
-        keyword = "INSERT" if self.chance(0.05) and not set("=$") & set(pattern) else "CREATE"
-        return self._guarded(f"{keyword} {pattern}", bound)
+        if self.chance(0.05) and not set("=$") & set(pattern):
+            return self._guarded("INSERT " + re.sub(r"(:[A-Z]):", r"\1&", pattern), bound)
+        return self._guarded(f"CREATE {pattern}", bound)
 
     def _merge(self, scope):
         before = set(scope)

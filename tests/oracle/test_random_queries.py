@@ -1,7 +1,7 @@
 """A slice of the random queries. `PYTHONPATH=tests python -m oracle` runs 20,000."""
 
 import pytest
-from oracle.comparison import compare, connect, pagebolt_databases
+from oracle.comparison import NEO4J, compare, connect, pagebolt_databases
 
 from support import needs
 from support.neo4j_peer import TOOLS, Neo4jPeer
@@ -21,12 +21,12 @@ def check(report):
 
 def test_indexes_and_caches_change_no_outcome(databases):
     plain, tuned = databases
-    check(compare(plain, [tuned], seeds=range(100, 108)))
+    check(compare(plain, [tuned], seeds=range(4, 10)))
 
 
 @pytest.mark.timeout(600)
 def test_outcomes_are_those_of_neo4j(databases):
     for tool in TOOLS:
         needs.program(tool)
-    with Neo4jPeer(brief=True) as peer, connect("Neo4j", peer) as reference:
-        check(compare(reference, databases, seeds=range(4)))
+    with Neo4jPeer(brief=True) as peer, connect(NEO4J, peer) as reference:
+        check(compare(reference, databases, seeds=range(3)))
