@@ -3,18 +3,15 @@
 Arguments are passed on to `pagebolt serve`.
 """
 
-import os
 import re
-import secrets
 import signal
-import subprocess
 import sys
 import tempfile
 import textwrap
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from neo4j import GraphDatabase
+from pagebolt.server.client.process import ServerProcess, StartFailed
 
 ROOT = Path(__file__).resolve().parents[1]
 MODEL = "Xenova/all-MiniLM-L6-v2,file=onnx/model_quantized.onnx"
@@ -47,22 +44,6 @@ def model_is_available():
     return True
 
 
-@contextmanager
-def serving(password, options):
-    """Gives the server's process and its Bolt URI."""
-    with tempfile.TemporaryDirectory() as data:
-        command = [sys.executable, "-m", "pagebolt.server.cli", "serve", "--data", data, *options]
-        environment = os.environ | {"NEO4J_AUTH": f"neo4j/{password}"}
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                uri = next((line.split()[1] for line in server.stdout if line.split()[0] == "Bolt"), None)
-                if uri is None:
-                    sys.exit(server.wait())  # It has said why.
-                yield server, uri
-            finally:
-                server.terminate()
-
-
 def load(driver, embed):
     if embed:
         driver.execute_query(
@@ -92,20 +73,27 @@ def show_pages(driver):
 
 def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stop the server on either signal.
-    password, embed = secrets.token_urlsafe(12), model_is_available()
-    options = ["--embedder", MODEL] * embed + sys.argv[1:]
-    with suppress(KeyboardInterrupt), serving(password, options) as (server, uri):
-        with GraphDatabase.driver(uri, auth=("neo4j", password)) as driver:
-            load(driver, embed)
-            show_pages(driver)
+    embed = model_is_available()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ServerProcess(folder, embedder=[MODEL] * embed, arguments=sys.argv[1:]) as server,
+    ):
+        driver = server.driver()
+        load(driver, embed)
+        show_pages(driver)
         print(
-            f"\nPagebolt is still running. Connect with any Neo4j driver or tool:\n\n"
-            f"  GraphDatabase.driver({uri!r}, auth=('neo4j', {password!r}))\n\n"
+            f"\nPagebolt is still running. Log in as neo4j, with the password {server.auth[1]}\n\n"
+            f"  in a browser            {server.http_url}\n"
+            f"  from any Neo4j driver   {server.uri}\n\n"
             "Press Ctrl-C to stop. This data is temporary; `.venv/bin/pagebolt serve` keeps yours.",
             flush=True,
         )
-        server.wait()
+        server.process.wait()
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        with suppress(KeyboardInterrupt):
+            main()
+    except StartFailed as error:
+        sys.exit(str(error))

@@ -6,20 +6,17 @@ with Server(tmp_path, cursor_ttl=2) as server:      # `pagebolt serve --cursor-t
 """
 
 import asyncio
-import os
-import subprocess
-import sys
 import threading
-import time
 from concurrent.futures import Future
 from itertools import count
-from pathlib import Path
 
 import neo4j
 
+from pagebolt.server.client.process import ServerProcess
+from pagebolt.server.client.process import StartFailed as StartFailed
+
 PASSWORD = "a test password"
 AUTH = ("neo4j", PASSWORD)
-READY = "Pagebolt is ready"
 
 
 class Graph:
@@ -64,23 +61,13 @@ class Graph:
         return self.execute(query, **parameters)[1]
 
 
-class _Served:
-    """What both kinds of server share. A restart keeps the ports, so drivers and URIs stay good."""
+class Server(ServerProcess):
+    """A `pagebolt serve` process, with handles on its databases. Keywords are those of `ServerProcess`."""
 
-    def __init__(self, directory, auth, options):
-        self.directory = Path(directory)
-        self.data = self.directory / "data"
-        self.auth = auth
-        self.options = {"bolt": "127.0.0.1:0", "http": "127.0.0.1:0", "log_level": "debug"} | options
-        self._drivers = []
+    def __init__(self, directory, *, auth=AUTH, **options):
+        super().__init__(directory, auth=auth, **{"log_level": "debug"} | options)
         self._shared_driver = None
         self._numbers = count(1)
-
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *_):
-        self.close()
 
     def address(self, listener="bolt"):
         """(host, port) of 'bolt', 'http' or 'grpc'."""
@@ -88,32 +75,12 @@ class _Served:
         return host, int(port)
 
     @property
-    def _encrypted(self):
-        return self.options.get("tls") == "required"
-
-    @property
-    def uri(self):
-        return f"bolt{'+ssc' if self._encrypted else ''}://{self.options['bolt']}"
-
-    @property
     def routing_uri(self):
         return self.uri.replace("bolt", "neo4j", 1)
 
     @property
-    def http_url(self):
-        return f"http{'' if self.options.get('tls', 'off') == 'off' else 's'}://{self.options['http']}"
-
-    @property
     def grpc_target(self):
         return self.options["grpc"]
-
-    def driver(self, auth=..., *, uri=None, **config):
-        """A new driver, closed with the server. `auth` defaults to the first account."""
-        driver = neo4j.GraphDatabase.driver(
-            uri or self.uri, auth=self.auth if auth is ... else auth, **config
-        )
-        self._drivers.append(driver)
-        return driver
 
     def graph(self, name="neo4j", *, auth=..., **session_options):
         """A handle on a database that exists."""
@@ -143,11 +110,6 @@ class _Served:
         for driver in self._drivers:
             _drop_dead_connections(driver)
 
-    def close(self):
-        for driver in self._drivers:
-            driver.close()
-        self.stop()
-
 
 def _drop_dead_connections(driver):
     """A pool learns that its server went away only by using a connection; this check resets them all."""
@@ -157,82 +119,14 @@ def _drop_dead_connections(driver):
         return  # Closed, or logged in as an account that the test has made unusable.
 
 
-class Server(_Served):
-    """A `pagebolt serve` process. Keywords are its options: True is a flag, and a list repeats one.
-
-    `auth` is the first account; None turns login off. `environment` adds variables, or with None drops them.
-    """
-
-    def __init__(self, directory, *, auth=AUTH, environment=None, **options):
-        super().__init__(directory, auth, options)
-        self.environment = environment or {}
-        self.process = None
-        self._log = self.directory / "server.log"
-
-    @property
-    def log(self):
-        """All that the server has printed, over all its starts."""
-        return self._log.read_text()
-
-    def _command(self):
-        command = [sys.executable, "-m", "pagebolt.server.cli", "serve", "--data", str(self.data)]
-        for name, value in self.options.items():
-            option = "--" + name.replace("_", "-")
-            for item in value if isinstance(value, list | tuple) else [value]:
-                command += [option] if item is True else [option, str(item)]
-        return command
-
-    def start(self):
-        variables = {name: value for name, value in os.environ.items() if not name.startswith("PAGEBOLT_")}
-        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # Compiling the source would double each start's cost.
-        variables["NEO4J_AUTH"] = "/".join(self.auth) if self.auth else "none"
-        variables = {
-            name: value for name, value in (variables | self.environment).items() if value is not None
-        }
-        self.directory.mkdir(parents=True, exist_ok=True)
-        with self._log.open("a") as log:
-            earlier = len(self.log)
-            self.process = subprocess.Popen(
-                self._command(), env=variables, cwd=self.directory, stdout=log, stderr=subprocess.STDOUT
-            )
-        while READY not in (printed := self.log[earlier:]):
-            if self.process.poll() is not None:
-                raise StartFailed(self.log[earlier:])
-            time.sleep(0.01)
-        for line in printed.splitlines():
-            listener, _, uri = line.strip().partition(" ")
-            if listener.lower() in ("bolt", "http", "grpc"):
-                self.options[listener.lower()] = uri.strip().rpartition("/")[2]
-        return self
-
-    def stop(self):
-        """SIGTERM, and wait. Gives the exit status."""
-        if self.process is None:
-            return None
-        self.process.terminate()
-        try:
-            return self.process.wait(60)
-        finally:
-            self.kill()
-
-    def kill(self):
-        """SIGKILL, and wait."""
-        self.process.kill()
-        self.process.wait()
-
-
-class StartFailed(Exception):
-    """The process ended before it was ready. The message is what it printed."""
-
-
-class InProcessServer(_Served):
+class InProcessServer(Server):
     """The same server on a thread of this process, so that a test can add procedures or bring its own models.
 
     Keywords are fields of `Settings`. `engine` is the running engine.
     """
 
     def __init__(self, directory, *, auth=AUTH, procedures=(), models=None, **settings):
-        super().__init__(directory, auth, settings)
+        super().__init__(directory, auth=auth, **settings)
         self._extras = {"procedures": procedures, "models": models}
         self._thread = None
 
