@@ -30,10 +30,11 @@ PROCEDURES_BY_LEVEL = {
         db.create.setNodeVectorProperty db.create.setRelationshipVectorProperty db.create.setVectorProperty
     """,
     SCHEMA: """
-        db.index.vector.createNodeIndex
+        apoc.schema.assert db.index.vector.createNodeIndex
     """,
     ADMIN: """
-        db.clearQueryCaches db.configure db.nodeAt dbms.listConfig dbms.rotateCursorKey
+        db.clearQueryCaches db.configure db.cursors db.nodeAt dbms.cursorUsage dbms.listConfig
+        dbms.rotateCursorKey
     """,
 }
 PROCEDURES = {name: level for level, names in PROCEDURES_BY_LEVEL.items() for name in names.split()}

@@ -113,7 +113,9 @@ def test_many_open_transactions_and_cursors_use_up_nothing_and_survive_a_kill(tm
 def test_writers_finish_on_a_crowded_pool_while_one_of_them_is_idle(tmp_path):
     def read():
         for number in range(10):
-            graph.run("UNWIND range(1, 20000) AS i RETURN sum(i + $number), rand()", number=number)
+            graph.run(
+                "UNWIND range(1, 20000) AS i WITH sum(i + $number) AS s RETURN s, rand()", number=number
+            )
 
     def write():
         with graph.session() as session:
