@@ -1,6 +1,10 @@
 """The parts of APOC that Neo4j's RAG and mapping libraries call."""
 
-from . import functions, merge, meta, refactor, schema, util
+from . import assertion, functions, merge, meta, refactor, schema, util
 
-PROCEDURES = (*merge.PROCEDURES, *meta.PROCEDURES, *refactor.PROCEDURES, *schema.PROCEDURES, *util.PROCEDURES)
+PROCEDURES = tuple(
+    procedure
+    for module in (assertion, merge, meta, refactor, schema, util)
+    for procedure in module.PROCEDURES
+)
 FUNCTIONS = tuple(functions.library)

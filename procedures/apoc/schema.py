@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from ...cypher.context import Context
@@ -49,7 +50,7 @@ def _rule(noun: str, name: str, type: str, labels: tuple[str, ...], properties: 
     cacheable=True,
 )
 def nodes(context: Context, config: dict[str, Any] | None) -> Iterator[Row]:
-    """The constraints and indexes on nodes, with the size and selectivity of each range index."""
+    """The constraints and indexes on nodes by label, with the size and selectivity of each range index."""
     options = read_config(config, labels=[], excludeLabels=[])
     transaction = context.transaction
 
@@ -57,11 +58,11 @@ def nodes(context: Context, config: dict[str, Any] | None) -> Iterator[Row]:
         included = not options["labels"] or any(label in options["labels"] for label in labels)
         return included and not any(label in options["excludeLabels"] for label in labels)
 
-    for rule in transaction.catalog.constraints.values():
+    for rule in sorted(transaction.catalog.constraints.values(), key=attrgetter("label")):
         if rule.entity == "NODE" and wanted((rule.label,)):
             described = _rule("Constraint", rule.name, constraint_type(rule), (rule.label,), rule.properties)
             yield {**described, "status": "", "populationProgress": 0.0, "size": 0, "valuesSelectivity": 0.0}
-    for index in transaction.catalog.indexes.values():
+    for index in sorted(transaction.catalog.indexes.values(), key=attrgetter("labels")):
         if index.entity == "NODE" and wanted(index.labels):
             described = _rule("Index", index.name, index.kind, index.labels, index.properties)
             yield {**described, **_statistics(transaction, index)}

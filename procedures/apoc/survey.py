@@ -28,6 +28,8 @@ class Survey:
     def __init__(self, transaction: Transaction, options: dict[str, Any]) -> None:
         self.transaction = transaction
         self.labels = chosen(transaction.labels(), options, "Labels")
+        # Neo4j lists labels in order of first use. The oldest node of each is the nearest that we know.
+        self.labels.sort(key=lambda label: next(transaction.nodes(label)).id)
         self.types = chosen(transaction.relationship_types(), options, "Rels")
         # APOC's type name by property, as first seen.
         self.node_properties: dict[str, dict[str, str]] = {label: {} for label in self.labels}

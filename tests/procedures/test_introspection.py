@@ -139,3 +139,11 @@ def test_under_a_scope_no_call_shows_another_tenants_data(films):
     """)
     assert observe() == alone
     assert "Spy" in films.column("CALL db.labels()")
+
+
+def test_labels_are_described_oldest_first_and_indexes_by_label(graph):
+    for label in ("B", "A"):
+        graph.run(f"CREATE INDEX FOR (n:{label}) ON n.x")
+        graph.run(f"CREATE (:{label} {{x: 1}})")
+    assert graph.column("CALL apoc.meta.data() YIELD label") == ["B", "A"]
+    assert graph.column("CALL apoc.schema.nodes() YIELD label") == ["<any-labels>", "A", "B"]
