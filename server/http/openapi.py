@@ -94,7 +94,7 @@ _SCHEMAS = {
             "transaction": _object({"id": _TEXT, "expires": _TEXT}),
             "notifications": _array({"type": "object"}),
         },
-        _fields("object", "counters queryPlan profiledQueryPlan"),
+        _fields("integer", "totalRows") | _fields("object", "counters queryPlan profiledQueryPlan"),
     ),
     "QueryErrors": _object({"errors": _array(_object({"code": _TEXT, "message": _TEXT}))}),
 }

@@ -30,6 +30,7 @@ class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
     access_mode: Annotated[str, msgspec.Meta(pattern="^(Read|Write|READ|WRITE|read|write)$")] | None = None
     tx_metadata: dict[str, Any] | None = None
     max_execution_time: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    max_rows: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,10 +144,12 @@ class QueryApi:
             if answer is None:
                 return ending
             values = []
-            for row in answer.rows:
+            for row in answer.rows[: call.body.max_rows]:
                 control.check()
                 values.append([encode(value, control) for value in row])
             summary = describe_summary(answer.summary, counters=bool(call.body.include_counters))
+            if call.body.max_rows is not None:
+                summary["totalRows"] = len(answer.rows)
             return {"data": {"fields": answer.columns, "values": values}, **summary, **ending}
 
         return web.Response(
