@@ -1,5 +1,6 @@
 """From slots to hits: each is read at the stream's snapshot, and shown only if the caller may read it now."""
 
+from collections.abc import Iterator
 from hashlib import sha256
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,7 @@ from ..search.embedding import EMBEDDING
 from ..search.indexes import text_definition
 from ..search.members import Members, select
 from ..storage import Transaction
-from ..storage.records import StoredNode, nodes_without
+from ..storage.records import StoredNode
 from ..storage.scoped import ScopedTransaction
 from ..values.graph import Node
 from .preparation import joined, searched_text
@@ -29,6 +30,8 @@ class Presenter:
         self._then = then
         self._now = now
         self.withheld = 0
+        index = stream.request.vector_index
+        self._vector = EMBEDDING if index is None else then.catalog.indexes[index].properties[0]
         # START admitted every member. An unchanged node needs another look only if the rules have changed.
         self._same_rules = now.scope is None or (
             now.scope.roles.issuperset(stream.roles) and now.catalog.settings == then.catalog.settings
@@ -54,23 +57,27 @@ class Presenter:
         return passages[0] | {"group_key": key, "passages": passages, "passage_count": count}
 
     def _surviving(self, members: Members) -> list[Hit]:
-        request, snapshot = self._request, self._then.snapshot
-        snapshot.control.check()
-        records, changed = snapshot.records(Node.kind, members["id"])
-        ids = members["id"].tolist()
-        doubtful = changed if self._same_rules else range(len(ids))
-        if lost := {i for i in doubtful if not self._readable(StoredNode(snapshot, ids[i], records[i]))}:
-            kept = [i for i in range(len(ids)) if i not in lost]
-            members, ids, records = (
-                select(members, np.array(kept, int)),
-                [ids[i] for i in kept],
-                [records[i] for i in kept],
+        request, ids = self._request, members["id"]
+        self._then.control.check()
+        if self._same_rules and request.include_properties is None and not request.exclude_properties:
+            nodes = self._then.store.node_cache.without(
+                self._vector, ids, self._then.snapshot, self._now.snapshot
             )
-            self.withheld += len(lost)
+        else:
+            nodes = [None] * len(ids)
+        if not all(nodes):
+            places = [place for place, node in enumerate(nodes) if node is None]
+            for place, node in zip(places, self._checked(ids[places])):
+                nodes[place] = node
+            members, nodes = (
+                select(members, np.array([node is not None for node in nodes])),
+                list(filter(None, nodes)),
+            )
+            self.withheld += len(ids) - len(nodes)
 
         hits = [
             {"node": node, "score": score, "revision": node.revision, "phase": "ranked"}
-            for node, score in zip(self._projected(ids, records), members["score"].tolist())
+            for node, score in zip(nodes, members["score"].tolist())
         ]
         if request.mode != "ranked":
             for hit in hits:
@@ -81,8 +88,17 @@ class Presenter:
             for hit, value, lacking in zip(hits, members[name].tolist(), absent.tolist()):
                 hit[name] = None if lacking else value
         if request.matches or request.citation:
-            self._annotate(hits, [StoredNode(snapshot, id, record) for id, record in zip(ids, records)])
+            self._annotate(hits, self._then.snapshot.entities(Node.kind, members["id"]))
         return hits
+
+    def _checked(self, ids: np.ndarray) -> Iterator[Node | None]:
+        """Each node as it is to be shown, or None if it is to be withheld."""
+        snapshot = self._then.snapshot
+        records, changed = snapshot.records(Node.kind, ids)
+        doubtful = set(changed) if self._same_rules else range(len(ids))
+        for place, (id, record) in enumerate(zip(ids.tolist(), records)):
+            node = StoredNode(snapshot, id, record)
+            yield None if place in doubtful and not self._readable(node) else self._projected(node)
 
     def _readable(self, shown: Node) -> bool:
         """The node must still exist and be allowed, and so must the version that would be shown."""
@@ -91,18 +107,10 @@ class Presenter:
 
     # Projection
 
-    def _projected(self, ids: list[int], records: list[bytes]) -> list[Node]:
-        request, snapshot = self._request, self._then.snapshot
-        vector = request.vector_index and self._then.catalog.indexes[request.vector_index].properties[0]
-        if request.include_properties is None and not request.exclude_properties:
-            return nodes_without(snapshot, ids, records, vector or EMBEDDING)
-        unasked = None if request.include_properties is not None else vector or EMBEDDING
-        nodes = []
-        for id, record in zip(ids, records):
-            node = StoredNode(snapshot, id, record)
-            properties = {key: node.get(key) for key in node.keys if key != unasked and self._shows(key)}
-            nodes.append(Node(node.database, id, node.labels, properties, node.revision))
-        return nodes
+    def _projected(self, node: StoredNode) -> Node:
+        unasked = self._vector if self._request.include_properties is None else None
+        properties = {key: node.get(key) for key in node.keys if key != unasked and self._shows(key)}
+        return Node(node.database, node.id, node.labels, properties, node.revision)
 
     def _shows(self, key: str) -> bool:
         included = self._request.include_properties
@@ -113,7 +121,7 @@ class Presenter:
 
     # Matches and citations
 
-    def _annotate(self, hits: list[Hit], nodes: list[StoredNode]) -> None:
+    def _annotate(self, hits: list[Hit], nodes: Iterator[StoredNode]) -> None:
         request, catalog = self._request, self._then.catalog
         analyze = analyzer(text_definition(catalog, request.declared(catalog)[0]).method)
         wanted = set(analyze.terms(request.query or "")) if request.matches else set()

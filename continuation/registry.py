@@ -128,13 +128,15 @@ class Registry:
             self.stream(id, database)
             self._file.remove([id])
 
-    def forget_database(self, database: str) -> None:
-        def belongs(id: bytes) -> bool:
+    def live(self, database: str) -> Iterator[tuple[bytes, Stream]]:
+        """A database's streams with their ids, the last to expire first."""
+        for id in reversed(self._file.ids()):
             with suppress(StreamGone):
-                return Stream.unpack(self._file.stream(id)).database == database
-            return False
+                if (stream := Stream.unpack(self._file.stream(id))).database == database:
+                    yield id, stream
 
-        self._file.remove(list(filter(belongs, self._file.ids())))
+    def forget_database(self, database: str) -> None:
+        self._file.remove([id for id, _ in self.live(database)])
 
     # Windows
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..search import Query
+from ..search.indexes import text_definition
 from ..storage import Catalog, Index
 from ..values.errors import ArgumentError
 from .options import refuse, widening
@@ -68,9 +69,8 @@ def check(request: Request, catalog: Catalog) -> None:
     if request.params is not None and request.where is None:
         raise ArgumentError("`params` applies only with `where`.")
     text_index, _ = request.declared(catalog)
-    unsearched = {catalog.settings.tenant_property, catalog.settings.roles_property}
     for key in request.search_properties or ():
-        if key not in text_index.properties if text_index else key in unsearched:
+        if not text_definition(catalog, text_index).reads(key):
             raise ArgumentError(f"`search_properties` names `{key}`, which the text index does not hold.")
     if request.rerank and (request.query is None or request.order != "relevance"):
         raise ArgumentError("`rerank` needs a `query`, and results in order of relevance.")

@@ -14,6 +14,7 @@ from ..storage import Settings, Transaction
 from ..values.errors import ArgumentError
 
 _NAMES = [field.name for field in fields(Settings)]
+_LISTS = "embed_from", "unsearched_properties"
 _SPELLINGS = with_camel_case({name: name for name in _NAMES})
 
 
@@ -24,7 +25,7 @@ def _configure(context: Context, changes: dict[str, Any] | None) -> Iterable[Row
     if new != old:
         _check_together(old, new, transaction, context.host.models)
         transaction.configure(new)
-    return [asdict(new) | {"embed_from": new.embed_from and list(new.embed_from)}]
+    return [{name: list(value) if type(value) is tuple else value for name, value in asdict(new).items()}]
 
 
 def _checked(spelling: str, value: Any) -> tuple[str, Any]:
@@ -34,7 +35,7 @@ def _checked(spelling: str, value: Any) -> tuple[str, Any]:
         raise unknown("", spelling, _NAMES)
     if value is None:
         return name, getattr(Settings(), name)
-    if name == "embed_from":
+    if name in _LISTS:
         if type(value) is not list or not all(type(key) is str and key != EMBEDDING for key in value):
             raise refuse(spelling, "a list of text properties")
         return name, tuple(value) or None
@@ -68,7 +69,7 @@ PROCEDURES = (
         "db.configure",
         "Show this database's settings, after changing those given.",
         (Field("settings", "MAP", {}),),
-        tuple(Field(name, "LIST<STRING>" if name == "embed_from" else "STRING") for name in _NAMES),
+        tuple(Field(name, "LIST<STRING>" if name in _LISTS else "STRING") for name in _NAMES),
         _configure,
         mode="SCHEMA",
         admin=True,

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from .attributes import MISSING
-from .columns import run_starts
+from .columns import among, run_starts
 from .members import Members, first, select, with_unscored
 from .query import Eligibility
 from .ranking import Ranking
@@ -178,5 +178,5 @@ class Collector:
         nominated = self._preparation.nominated
         if nominated is None:
             return members
-        rest = np.flatnonzero(~np.isin(members["id"], nominated))
+        rest = np.flatnonzero(~among(members["id"], np.sort(nominated)))
         return select(members, np.concatenate((np.zeros(len(nominated), np.int64), rest)))

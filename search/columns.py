@@ -71,6 +71,11 @@ def distinct(*parts: np.ndarray) -> np.ndarray:
     return values[run_starts(values)]
 
 
+def among(values: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+    """`np.isin` for a second array that is sorted and not empty, without its set-up."""
+    return ascending.take(ascending.searchsorted(values), mode="clip") == values
+
+
 def kth_largest(values: np.ndarray, k: int) -> float:
     """The least of the `k` largest; minus infinity if there are no more than `k`."""
     if len(values) <= k:

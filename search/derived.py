@@ -31,7 +31,11 @@ class Definition:
     roles_property: str
     labels: tuple[str, ...] = ()  # Any of these; none means all.
     properties: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()  # Where `properties` is empty, all are read but these.
     method: str = ""  # The analyzer, or the similarity function.
+
+    def reads(self, key: str) -> bool:
+        return key in self.properties if self.properties else key not in self.skipped
 
 
 class DerivedIndex(Generic[V]):

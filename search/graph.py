@@ -45,3 +45,5 @@ class Graph:
 
     def save(self, path: Path) -> None:
         self._index.save_index(str(path))
+        if path.stat().st_size != self._index.index_file_size():  # hnswlib ignores a write that fails.
+            raise OSError("the graph was not written whole")

@@ -41,7 +41,9 @@ _WORTH_SAVING = 2000
 
 def text_definition(catalog: Catalog, index: Index | None = None) -> Definition:
     if index is None:
-        return _definition(catalog, "text", method=catalog.settings.analyzer)
+        settings = catalog.settings
+        skipped = settings.tenant_property, settings.roles_property, *(settings.unsearched_properties or ())
+        return _definition(catalog, "text", skipped=skipped, method=settings.analyzer)
     return _declared(catalog, "text", index, index.options.get("fulltext.analyzer", "standard-no-stop-words"))
 
 
@@ -119,14 +121,17 @@ class Search:
         control.blocking()
         with self._opening:
             if definition not in self._indexes:
-                name = blake2b(pack(astuple(definition)), digest_size=8).hexdigest()
-                directory = self._directory / f"{definition.family}-{name}"
+                directory = self._folder(definition)
                 saved = checkpoint.load(directory, self._identity(definition))
                 if saved and saved["revision"] > self.store.revision:  # Of a history that was not kept.
                     saved = None
                 self._indexes[definition] = _FAMILIES[definition.family](definition, directory, saved)
                 self._used[definition] = monotonic()
             return self._indexes[definition]
+
+    def _folder(self, definition: Definition) -> Path:
+        name = blake2b(pack(astuple(definition)), digest_size=8).hexdigest()
+        return self._directory / f"{definition.family}-{name}"
 
     def _identity(self, definition: Definition) -> bytes:
         return pack([self.store.id, astuple(definition)])
@@ -180,6 +185,8 @@ class Search:
                 index.tend(control)
                 if index.unsaved >= max(_WORTH_SAVING, len(index.rows) // 3):
                     self._save(index)
+            if self._indexes:
+                self.store.node_cache.warm(self.store.snapshot(self.store.revision, control))
             self._tended = latest.revision
         finally:
             self._tending.release()
@@ -216,6 +223,12 @@ class Search:
             if definition in attributes or monotonic() - self._used[definition] > _IDLE_SECONDS:
                 with self._opening:
                     shutil.rmtree(self._indexes.pop(definition).directory, ignore_errors=True)
+        if self._tended < 0:  # What an earlier process left: half-written checkpoints, and dropped indexes.
+            with self._opening:
+                wanted = set(map(self._folder, current | self._indexes.keys()))
+                for folder in set(self._directory.glob("*")) - wanted:
+                    if folder.suffix or not folder.name.startswith("attribute"):
+                        shutil.rmtree(folder, ignore_errors=True)
 
     def _save(self, index: DerivedIndex[Any]) -> None:
         try:

@@ -4,12 +4,15 @@ There is one way to score a node, and three ways to choose which nodes to score:
 could be among the best so many, and those that the HNSW graph and BM25 nominate. Only the last can miss one.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from .columns import NO_ROWS, distinct
 from .members import Members, first, select
 from .query import Eligibility
 from .similarity import Similarity
+from .text import TextMatches
 
 _TEXT_NOMINEES = 2  # For each place in an approximate window.
 _WORTH_SHORTLISTING = 4  # Vectors for each place; with fewer it is quicker to score them all.
@@ -20,19 +23,23 @@ class Ranking:
         self, eligibility: Eligibility, vectors: np.ndarray | None, best_similarity: float | None
     ) -> None:
         self._query = query = eligibility.query
-        self._text = self._vector = None
-        if query.uses_text:
-            view = eligibility.search.text(eligibility.transaction, eligibility.index(query.text_index))
-            text = view.search(query.query or "", query.search_properties, query.match == "all_terms")
-            self._text = (
-                text if eligibility.admits_all(view) else text.where(eligibility.admitted(view, text.rows))
-            )
+        self._eligibility = eligibility
+        self._vector = None
         if vectors is not None:
             self._vector = Similarity(eligibility, eligibility.index(query.vector_index), vectors)
         # The graph may miss the best vector, so the first window's normaliser is kept for the whole stream.
         self.best_similarity = best_similarity
-        self._hybrid = self._text is not None and self._vector is not None
+        self._hybrid = query.uses_text and self._vector is not None
         self._rrf = query.fusion == "rrf"
+
+    @cached_property
+    def _text(self) -> TextMatches | None:
+        eligibility, query = self._eligibility, self._query
+        if not query.uses_text:
+            return None
+        view = eligibility.search.text(eligibility.transaction, eligibility.index(query.text_index))
+        text = view.search(query.query or "", query.search_properties, query.match == "all_terms")
+        return text if eligibility.admits_all(view) else text.where(eligibility.admitted(view, text.rows))
 
     @property
     def _every_vector_matches(self) -> bool:
@@ -59,7 +66,7 @@ class Ranking:
 
     def shortlist(self, count: int) -> tuple[Members, int]:
         """Members among which the best `count` are sure to be, and how many members there are in all."""
-        text, vector = self._text, self._vector
+        vector = self._vector
         if (
             not vector
             or self._rrf
@@ -68,6 +75,8 @@ class Ranking:
         ):
             members = self.members()
             return members, len(members["id"])
+        vector.scan()
+        text = self._text
         if not text or not len(text.rows):
             return self._scored(vector.contenders(count)), vector.size
         if self.best_similarity is None:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..storage import Index
-from .columns import NO_ROWS, kth_largest
+from .columns import NO_ROWS, among, kth_largest
 from .query import Eligibility
 from .space import Space, unit
 from .vectors import VectorView, wrong_dimension
@@ -64,6 +64,10 @@ class Similarity:
         if not self.size:
             return np.empty(0, np.float32), 0.0
         return self._vectors.estimates(self._queries, self._slots, self._control)
+
+    def scan(self) -> None:
+        """Estimate every vector now. This is the step that is likeliest to need a thread, so it goes first."""
+        _ = self._estimates
 
     def scores_of(self, ids: np.ndarray) -> np.ndarray:
         """For eligible nodes. NaN for those that have no vector."""
@@ -127,4 +131,4 @@ class Similarity:
         if self._unfiltered:
             return slots if self._view.all_alive else slots[self._view.alive(slots)]
         # With no scope, the listed slots are in ascending order.
-        return slots[self._listed.take(self._listed.searchsorted(slots), mode="clip") == slots]
+        return slots[among(slots, self._listed)]

@@ -26,6 +26,8 @@ _ROUNDING = 1e-5  # Covers float32's own error.
 _ARRAYS = {"rows": np.int64, "ids": np.int64, "steps": np.float32}
 _CORES = min(os.cpu_count() or 1, 8)  # More would only wait for memory.
 
+Scan = Callable[[np.ndarray], np.ndarray]
+
 _helpers = ThreadPoolExecutor(_CORES, "scan")
 
 
@@ -121,7 +123,7 @@ class Vectors:
         if slots is None:
             parts = [*_shared(measure, self.mapped), *_shared(measure, self.recent)]
         else:
-            parts = [measure(self.take(some)) for some in self._chunks(slots)]
+            parts = self._gathered(lambda some: measure(self.take(some)), slots)
         raw = np.concatenate([np.empty(0), *parts])
         return 1 / (1 + raw) if euclidean else (raw.clip(-1, 1) + 1) / 2
 
@@ -145,7 +147,7 @@ class Vectors:
         if slots is None:
             parts = _shared(estimate, self.codes)
         else:
-            parts = [estimate(self.codes.take(some, 0)) for some in self._chunks(slots)]
+            parts = self._gathered(lambda some: estimate(self.codes.take(some, 0)), slots)
         estimates = np.concatenate([np.empty(0, np.float32), *parts])
         estimates *= self.steps if slots is None else self.steps[slots]
         estimates += 0.5
@@ -155,18 +157,22 @@ class Vectors:
         """Whether it is quicker to read every vector in place than to gather these."""
         return 2 * len(slots) > len(self.rows)
 
-    def _chunks(self, slots: np.ndarray) -> Iterator[np.ndarray]:
+    def _gathered(self, scan: Scan, slots: np.ndarray) -> list[np.ndarray]:
         size = max(1, _CHUNK // self.space.dimension)
-        return (slots[start : start + size] for start in range(0, len(slots), size))
+
+        def in_chunks(some: np.ndarray) -> np.ndarray:
+            return np.concatenate([scan(some[start : start + size]) for start in range(0, len(some), size)])
+
+        return _shared(in_chunks, slots, len(slots) // size)
 
     def _admit(self, queries: np.ndarray, slots: np.ndarray | None, width: int, control: Control) -> None:
         if len(self.rows if slots is None else slots) * queries.size * width > _QUICK:
             control.blocking()
 
 
-def _shared(scan: Callable[[np.ndarray], np.ndarray], block: np.ndarray) -> list[np.ndarray]:
-    """Scan a block in pieces, on all cores if it is large. The kernels let go of the interpreter."""
-    count = min(_CORES, block.nbytes // _QUICK)
+def _shared(scan: Scan, block: np.ndarray, pieces: int | None = None) -> list[np.ndarray]:
+    """Scan a block, on all cores if it is worth that many pieces. The kernels let go of the interpreter."""
+    count = min(_CORES, block.nbytes // _QUICK if pieces is None else pieces)
     if count < 2:
         return [scan(block)] if len(block) else []
     first, *rest = np.array_split(block, count)

@@ -34,18 +34,20 @@ _DENSE = 64  # Rows for each posting up to which a sum for every row beats sorti
 _REMEMBERED_LENGTHS = 32
 
 
+def strings_of(value: Any) -> list[str]:
+    """What a text index reads of a property."""
+    if type(value) is str:
+        return [value]
+    return value if type(value) is list and value and type(value[0]) is str else []
+
+
 def texts_of(entity: Any, definition: Definition) -> dict[str, list[str]]:
     """The strings that an index of this definition reads, by property."""
-    texts = {}
-    for key, value in entity.inline.items():
-        if type(value) is str:
-            value = [value]
-        elif type(value) is not list or not value or type(value[0]) is not str:
-            continue
-        unlisted = key == definition.tenant_property or key == definition.roles_property
-        if key in definition.properties if definition.properties else not unlisted:
-            texts[key] = value
-    return texts
+    return {
+        key: strings
+        for key, value in entity.inline.items()
+        if (strings := strings_of(value)) and definition.reads(key)
+    }
 
 
 def idf(rows: int, holders: int) -> float:

@@ -61,6 +61,7 @@ class Settings:
     analyzer: str = "english"
     embedder: str | None = None
     embed_from: tuple[str, ...] | None = None
+    unsearched_properties: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ Long float lists are kept apart, so that reading a title never decodes an embedd
 import struct
 from collections.abc import Callable
 from dataclasses import astuple
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgpack
@@ -215,43 +216,36 @@ class StoredRelationship(Stored, Relationship):
         return relationship
 
 
-class _SlimNode(StoredNode):
-    """A node less its long float lists: what its wire form holds."""
+class SlimNode(Node):
+    """A node less its long float lists, which is what its wire form holds. It needs no snapshot."""
 
-    __slots__ = ("revision", "wire")
+    __slots__ = ("apart", "body", "wire")
 
-    revision: int
     wire: bytes | None
 
-    def __init__(
-        self, snapshot: "Snapshot", id: int, record: bytes, revision: int, wire: bytes | None
-    ) -> None:
-        self._snapshot = snapshot
+    def __init__(self, database: str, id: int, record: bytes) -> None:
+        self.database = database
         self.id = id
-        self._record = record
-        self._body = None
-        self.revision = revision
-        self.wire = wire
+        self.revision, names_end, body_end = _HEADER.unpack_from(record)
+        self.apart = _one_copy(record[16:names_end])  # What was left out: msgpack of the names, or nothing.
+        self.body = record[names_end:body_end]
+        self.wire = record[body_end:] or None
 
-    def _decode(self) -> list[Any]:
-        body = super()._decode()
-        body[-1] = ()
-        return body
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(unpack(self.body)[0])
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return unpack(self.body)[1]
+
+    def footprint(self) -> int:
+        return 300 + len(self.body) + len(self.wire or b"")
 
 
-def nodes_without(snapshot: "Snapshot", ids: list[int], records: list[bytes], key: str) -> list[Node]:
-    """These versions less one property. If that is their embedding, as with hits, nothing is decoded."""
-    only_key = pack([key])
-    packed_key, header, nodes = only_key[1:], _HEADER.unpack_from, []
-    for id, record in zip(ids, records):
-        revision, names_end, body_end = header(record)
-        if record[16:names_end] == only_key or (names_end == 16 and packed_key not in record):
-            nodes.append(_SlimNode(snapshot, id, record, revision, record[body_end:] or None))
-        else:
-            whole = StoredNode(snapshot, id, record)
-            kept = {name: whole.get(name) for name in whole.keys if name != key}
-            nodes.append(Node(whole.database, id, whole.labels, kept, revision))
-    return nodes
+@lru_cache(64)
+def _one_copy(names: bytes) -> bytes:
+    return names
 
 
 FROM_RECORD: dict[int, Callable[["Snapshot", int, bytes], Any]] = {

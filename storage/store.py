@@ -19,6 +19,7 @@ from .changes import ChangeSet, Claim
 from .collect import collect
 from .errors import CommitFailed, SnapshotTooOld
 from .keys import number
+from .node_cache import NodeCache
 from .records import WireEncoder
 from .scoped import ScopedTransaction
 from .snapshot import Snapshot
@@ -42,13 +43,17 @@ class Store:
         history_seconds: float = 3600,
         wire: WireEncoder | None = None,
         max_writes: int = 5_000_000,
+        max_write_bytes: int = 2 << 30,
+        node_cache_bytes: int = 128 << 20,
         map_size: int = MAP_SIZE,
     ) -> None:
         self.history_seconds = history_seconds
         self.wire = wire
-        self.max_writes = max_writes  # Nodes and relationships in one transaction.
+        self.max_writes = max_writes  # Nodes and relationships in one transaction,
+        self.max_write_bytes = max_write_bytes  # and what they may weigh.
         self._tables = Tables(Path(path), map_size)
         self.id = self._tables.id
+        self.node_cache = NodeCache(node_cache_bytes)
         self._catalog: Catalog | None = None
         self._waiting: deque[_Waiting] = deque()
         self._committing = Lock()

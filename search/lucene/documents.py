@@ -13,8 +13,8 @@ from ...storage.catalog import KINDS
 from ...values.graph import Node
 from ..columns import NO_ROWS, distinct
 from ..indexes import Search
-from ..text import Lengths
-from .drafts import Drafts, strings_of
+from ..text import Lengths, strings_of
+from .drafts import Drafts
 
 
 class Postings(NamedTuple):

@@ -1,20 +1,13 @@
 """A small index of what one transaction has written and not yet committed."""
 
 from collections import Counter, defaultdict
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from ...storage import Index, Transaction
 from ...storage.catalog import labels_of
 from ...values.graph import Entity
 from ..analyzers import Analyzer
-
-
-def strings_of(value: Any) -> list[str]:
-    """The text in a property: a string, or a list of them."""
-    if type(value) is str:
-        return [value]
-    return value if type(value) is list and value and type(value[0]) is str else []
+from ..text import strings_of
 
 
 class Drafts:

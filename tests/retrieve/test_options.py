@@ -234,12 +234,19 @@ def test_declared_indexes_choose_labels_analyzer_and_similarity(graph):
         one_shot(graph, embedding=[1, 2, 3], vector_index="places")
 
 
+def test_properties_can_be_kept_out_of_the_built_in_text_index(graph):
+    load(graph, [{"k": 0, "path": "guide"}, {"k": 1, "body": "guide"}])
+    assert values(hits(graph, query="guide")) == [0, 1]
+    graph.run("CALL db.configure({unsearched_properties: ['path']})")
+    assert values(hits(graph, query="guide")) == [1]
+
+
 def test_configure_shows_and_changes_settings_but_not_a_stream_under_way(graph):
     load(graph, [{"k": k, "body": "running", "org": "acme"} for k in range(3)])
     qid = page(graph, query="runs", n=1, limit=1)["qid"]
     assert graph.data("CALL db.configure({analyzer: 'standard', tenantProperty: 'org'})") == [
         {"tenant_property": "org", "roles_property": "allowed_roles", "analyzer": "standard"}
-        | {"embedder": None, "embed_from": None}
+        | {"embedder": None, "embed_from": None, "unsearched_properties": None}
     ]
     assert values(hits(graph, qid=qid)) == [1, 2]
     assert hits(graph, query="runs", tenant="acme") == []
