@@ -22,6 +22,7 @@ from typing import Any, TypeVar
 import lmdb
 import msgpack
 
+from ..storage.environment import is_short, open_environment, pad, sync
 from ..storage.tables import last_at_or_before
 from .errors import CapacityExceeded, StreamGone
 
@@ -41,36 +42,30 @@ _CLOCK_DRIFT = 10
 class CursorFile:
     def __init__(self, directory: Path) -> None:
         self._path = directory / "streams.v1"
-        self._running = directory / "running"  # Holds the machine's boot time, until a clean close.
-        booted = round(time() - monotonic())
-        if self._running.exists() and abs(int.from_bytes(self._running.read_bytes()) - booted) > _CLOCK_DRIFT:
+        # Stands until a clean close, dated to the machine's boot. Being empty, it fits on a full disk.
+        self._running = directory / "running"
+        booted = time() - monotonic()
+        if self._running.exists() and abs(self._running.stat().st_mtime - booted) > _CLOCK_DRIFT:
             self._start_afresh("the machine stopped while it was open")
         try:
             self._open()
         except lmdb.Error as error:
             self._start_afresh(str(error))
             self._open()
-        with self._running.open("wb") as file:
-            file.write(booted.to_bytes(8))
-            file.flush()
-            os.fsync(file.fileno())
+        self._running.touch(0o600)
+        os.utime(self._running, (booted, booted))
+        sync(directory)
 
     def _start_afresh(self, cause: str) -> None:
         log.warning("The cursor file cannot be trusted (%s). Its cursors are lost; no data is.", cause)
         self._path.unlink(missing_ok=True)
 
     def _open(self) -> None:
-        self._env: Any = lmdb.open(
-            str(self._path), _MAP_SIZE, subdir=False, sync=False, max_dbs=2, max_readers=1024, mode=0o600
-        )
-        if self._path.stat().st_size < self._used_size():  # Reading past its end would kill the process.
+        self._env: Any = open_environment(self._path, _MAP_SIZE, subdir=False, sync=False, max_dbs=2)
+        if is_short(self._env, self._path):
             self._env.close()
             raise lmdb.CorruptedError("it is truncated")
-        self._env.reader_check()
         self._streams, self._usage = self._env.open_db(b"streams"), self._env.open_db(b"usage")
-
-    def _used_size(self) -> int:
-        return (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
 
     # Reading
 
@@ -135,10 +130,7 @@ class CursorFile:
                             size += len(cursor.value())
                             cursor.delete()
                         self._charge(txn, accounts, -1, -size, None)
-        if ids:
-            # LMDB never writes pages that it took and freed at once, which would look like truncation.
-            with self._writing():
-                os.truncate(self._path, max(self._used_size(), self._path.stat().st_size))
+            pad(self._env, self._path)
 
     def ids(self, before: bytes = b"\xff") -> list[bytes]:
         """The streams whose ids sort before that."""

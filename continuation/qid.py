@@ -9,9 +9,11 @@ another caller's qid fails exactly as a forged one does, even after its stream h
 import binascii
 import hmac
 import json
+import logging
 import os
 import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from contextlib import suppress
 from pathlib import Path
 from struct import Struct
 from threading import Lock
@@ -20,7 +22,10 @@ from typing import NamedTuple
 
 from .errors import InvalidQid
 
+log = logging.getLogger(__name__)
+
 _VERSION = 1
+_SECRET_SIZE = 32
 _PAYLOAD = Struct(">BI23sQI")
 _LENGTH = (_PAYLOAD.size + 32) * 4 // 3
 
@@ -58,13 +63,24 @@ class _Key(NamedTuple):
     needed_until: float | None = None  # Set once it no longer signs: by then all its qids have expired.
 
 
+def _load_keys(path: Path) -> dict[int, _Key]:
+    with suppress(ValueError, TypeError, AttributeError):
+        keys = {
+            int(id): _Key(bytes.fromhex(secret), float(made), until and float(until))
+            for id, (secret, made, until) in json.loads(path.read_bytes()).items()
+        }
+        if all(len(key.secret) == _SECRET_SIZE for key in keys.values()):
+            return keys
+    log.warning("The signing keys cannot be read, so a new one is made. Open cursors are lost; no data is.")
+    return {}
+
+
 class Signer:
     def __init__(self, path: Path, longest_life: float) -> None:
         self._path = path
         self._longest_life = longest_life
         self._rotating = Lock()
-        saved = json.loads(path.read_bytes()) if path.exists() else {}
-        self._keys = {int(id): _Key(bytes.fromhex(secret), *rest) for id, (secret, *rest) in saved.items()}
+        self._keys = _load_keys(path) if path.exists() else {}
         self._current = max(self._keys, default=0)
         if not self._keys:
             self.rotate()
@@ -94,7 +110,7 @@ class Signer:
                 for id, key in self._keys.items()
                 if key.needed_until is None or key.needed_until > now
             }
-            keys[self._current + 1] = _Key(secrets.token_bytes(32), now)
+            keys[self._current + 1] = _Key(secrets.token_bytes(_SECRET_SIZE), now)
             draft = self._path.with_suffix(".new")
             with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 json.dump({id: (key.secret.hex(), *key[1:]) for id, key in keys.items()}, file)

@@ -3,6 +3,7 @@
 import msgpack
 
 from .commit import DROPPED, committed_at
+from .environment import pad
 from .tables import Tables, Txn
 
 _STEP = 5000  # Keys deleted in one write transaction, so that commits can get in between.
@@ -10,6 +11,7 @@ _STEP = 5000  # Keys deleted in one write transaction, so that commits can get i
 
 def collect(tables: Tables, before: float) -> None:
     """Make the last revision committed before that time the oldest, and free what only older ones needed."""
+    tables.env.reader_check()  # A backup that was killed would keep every freed page from being reused.
     while _due(tables, before):
         with tables.env.begin(write=True) as txn:
             log, deleted = txn.cursor(tables.log), 0
@@ -18,6 +20,7 @@ def collect(tables: Tables, before: float) -> None:
                 log.delete()
                 txn.put(b"oldest", revision, db=tables.meta)
                 deleted += 1 + _free(tables, txn, revision)
+        pad(tables.env, tables.file)
 
 
 def _due(tables: Tables, before: float) -> bool:

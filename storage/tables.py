@@ -14,14 +14,17 @@ Numbers in keys are eight big-endian bytes, so that keys sort as the numbers do.
     garbage         revision -> the keys that no reader needs once that revision is the oldest
 """
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import lmdb
 
+from ..values.errors import PageboltError
 from ..values.graph import Node, Relationship
 from .catalog import INITIAL
+from .environment import is_short, open_environment, size_of, sync
 from .errors import UnknownFormat
 from .keys import number
 
@@ -30,16 +33,61 @@ FORMAT = 1
 # Growing a live map is unsafe with threads, so reserve address space once. The file is as long as its data.
 MAP_SIZE = 1 << 38
 
+_HEADER_SIZE = 8192  # The least that LMDB's two meta pages take.
+
 Txn = Any  # py-lmdb's transaction.
+
+
+class Damaged(PageboltError):
+    code = "Neo.DatabaseError.General.StorageDamageDetected"
+
+    def __init__(self, how: str) -> None:
+        super().__init__(f"The database's file is {how}. Restore it from a backup.")
 
 
 class Tables:
     def __init__(self, path: Path, map_size: int) -> None:
+        self.file = path / "data.mdb"
+        try:
+            with ExitStack() as opened:
+                self._open(path, map_size, opened)
+                opened.pop_all()
+        except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError) as error:
+            raise Damaged("unreadable") from error
+        except (lmdb.Error, OSError) as error:
+            raise PageboltError(f"The database cannot be opened: {error}") from error
+
+    def _open(self, path: Path, map_size: int, opened: ExitStack) -> None:
+        made = path / "made"  # Without this, a file that was lost would pass for a new, empty database.
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.env: Any = lmdb.open(
-            str(path), map_size=map_size, max_dbs=16, max_readers=1024, max_spare_txns=16, mode=0o600
+        if size_of(self.file) < _HEADER_SIZE:
+            if made.exists():
+                raise Damaged("missing or truncated")
+            self.file.unlink(missing_ok=True)  # Making it was cut short.
+        self.env: Any = opened.enter_context(
+            open_environment(path, map_size, subdir=True, max_dbs=16, max_spare_txns=16)
         )
-        self.env.reader_check()  # Slots of a killed process would keep old pages from being reused.
+        if is_short(self.env, self.file) and self.broken_pages():
+            raise Damaged("truncated")
+        self._open_tables(path)
+        if not made.exists():
+            made.touch(0o600)
+            for folder in (path, *path.absolute().parents[:3]):  # Up to the data directory; any may be new.
+                sync(folder)
+
+    def broken_pages(self) -> list[str]:
+        """Walks the whole file, without mapping it."""
+        from lmdb.verify import VerifyError, verify
+
+        # An open reader keeps a writer off the pages that are walked. A commit can still fall between the
+        # verifier's look at the file's length and at its roots, so only what is found twice counts.
+        with self.env.begin():
+            try:
+                return verify(str(self.file)) and verify(str(self.file))
+            except VerifyError as error:
+                return [str(error)]
+
+    def _open_tables(self, path: Path) -> None:
         with self.env.begin(write=True) as txn:
             self.meta = self.env.open_db(b"meta", txn)
             found = int.from_bytes(txn.get(b"format", number(FORMAT), self.meta))
