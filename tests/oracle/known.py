@@ -38,6 +38,10 @@ KNOWN = (
         "accepted here", r"COUNT \{|EXISTS \{|COLLECT \{", "SyntaxError: Aggregation column contains", ANSWER
     ),
     Known("accepted here", neo4j="SyntaxError: From within a quantified path pattern", pagebolt=ANSWER),
+    Known("which of two faults", r"RETURN \w+\(\{", "TypeError: Cannot assign", "ArgumentError"),
+    Known("a path that failed to match", r"OPTIONAL MATCH path\d+ = \(node\d+\) WHERE", ANSWER, ANSWER),
+    Known("a negated count", r"OPTIONAL MATCH .* NOT .*= COUNT \{ \(\w+\) WHERE \(\{s: null", ANSWER, ANSWER),
+    Known("accepted here", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
     Known("a name reused in FOREACH", "^EXPLAIN .*FOREACH", ANSWER, "already declared"),
 )
 
