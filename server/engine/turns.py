@@ -44,8 +44,10 @@ class Turns:
                 if len(queue) == 1:
                     continue
                 self._waiting[writer] = (key, called := Event())
+                # Those far back look up less often, or hundreds of them would starve the holder.
+                poll = min(_POLL * (len(queue) - 1), PATIENCE)
             try:
-                while not called.wait(_POLL):
+                while not called.wait(poll):
                     writer.control.check()
                     self._pass_over_stuck_holder(key, writer)
             finally:
