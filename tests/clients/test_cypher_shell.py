@@ -8,17 +8,13 @@ import time
 import pexpect
 import pytest
 
-from support import needs
-from support.neo4j_peer import VERSION, fetch
+from support.clients import cypher_shell
 
 
 @pytest.fixture
 def shell(tls_server, tmp_path):
     """The command line, given a URI scheme."""
-    java, _ = map(needs.program, ("java", "mvn"))
-    jars = fetch(("org.neo4j", "cypher-shell", VERSION, ""))
-    command = [java, "-XX:TieredStopAtLevel=1", f"-Duser.home={tmp_path}", "-cp", f"{jars}/*"]
-    return lambda scheme: [*command, "org.neo4j.shell.Main", "-a", f"{scheme}://{tls_server.options['bolt']}"]
+    return lambda scheme: [*cypher_shell(tmp_path), "-a", f"{scheme}://{tls_server.options['bolt']}"]
 
 
 PLAIN = r"\x1b\[0m"  # Ends the bold part of a prompt.

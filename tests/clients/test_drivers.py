@@ -14,13 +14,13 @@ Each program in programs/ makes the same checks for each URI that it is given, a
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from support import needs
+from support.clients import call, installed, npm_package
 from support.neo4j_peer import fetch
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -30,21 +30,6 @@ SCHEMES = ("bolt", "neo4j", "bolt+ssc", "neo4j+s")
 
 def versions(*usual, older):
     return [*usual, *older] if os.environ.get("ALL_CLIENTS") else usual
-
-
-def call(*command, **options):
-    process = subprocess.run(command, capture_output=True, text=True, **options)
-    assert process.returncode == 0, process.stdout + process.stderr[-4000:]
-    return process.stdout
-
-
-def installed(name, install):
-    """A folder in the cache that `install(folder)` has filled."""
-    with needs.cache(f"client-{name}") as folder:
-        if not (folder / "complete").exists():
-            install(folder)
-            (folder / "complete").touch()
-    return folder
 
 
 @pytest.fixture
@@ -72,14 +57,6 @@ def test_python(passes_every_check, version, style):
 
     folder = installed(f"python-{version}", install)
     assert passes_every_check(sys.executable, PROGRAMS / "python_driver.py", style, PYTHONPATH=str(folder))
-
-
-def npm_package(version):
-    def install(folder):
-        options = "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"
-        call(needs.program("npm"), "install", "--prefix", folder, *options, f"neo4j-driver@{version}")
-
-    return installed(f"javascript-{version}", install) / "node_modules" / "neo4j-driver"
 
 
 @pytest.mark.parametrize("version", versions("6.3.2", older=["5.28.1", "4.4.11"]))

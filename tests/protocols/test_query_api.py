@@ -152,6 +152,13 @@ def test_counters_come_when_asked_for(api):
     assert len(counters) == 14
 
 
+def test_max_rows_shortens_the_reply_but_not_the_statement(api, graph):
+    reply = api.ok("UNWIND range(1, 5) AS i CREATE () RETURN i", maxRows=2)
+    assert (reply["data"]["values"], reply["totalRows"]) == ([[1], [2]], 5)
+    assert graph.value("MATCH (n) RETURN count(n)") == 5
+    assert api.error("RETURN 1", maxRows=-1) == (400, "Request.Invalid")
+
+
 def test_plans_and_notifications(api):
     explained = api.ok("EXPLAIN MATCH (n:Missing) RETURN n")
     assert explained["queryPlan"]["operatorType"].startswith("ProduceResults")
