@@ -91,12 +91,12 @@ class Administration:
 
     def _create_user(self, command: tree.CreateUser) -> None:
         if name := self._make_room(User, command):
-            self._save(self._with_settings(User(name=name), command.settings))
+            self._save(self._with_settings(User(name=name, change_required=True), command.settings))
 
     def _with_settings(self, user: User, settings: tree.UserSettings) -> User:
         changes: dict[str, Any] = {}
         if settings.password is not None:
-            changes |= {"password": self._hash(settings.password), "change_required": True}
+            changes["password"] = self._hash(settings.password)
         if settings.change_required is not None:
             changes["change_required"] = settings.change_required
         if settings.suspended is not None:

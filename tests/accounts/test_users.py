@@ -37,6 +37,14 @@ def test_a_user_is_created_altered_renamed_and_dropped(server, graph):
     assert shown(server, name) == shown(server, renamed) == []
 
 
+@pytest.mark.parametrize("change", ["CHANGE REQUIRED", "CHANGE NOT REQUIRED"])
+def test_setting_a_password_keeps_whether_it_must_be_changed(server, change):
+    name = unique("ann")
+    server.system.run(f"CREATE USER {name} SET PASSWORD 'first password' {change}")
+    server.system.run(f"ALTER USER {name} SET PASSWORD 'second password'")
+    assert shown(server, name)[0]["passwordChangeRequired"] == (change == "CHANGE REQUIRED")
+
+
 def test_if_exists_and_or_replace(server):
     name, _ = create_user(server, "editor")
     run = server.system.summary
