@@ -97,6 +97,12 @@ def test_functions_that_shape_rows(graph):
     """) == [({"a": 1}, [1, [2], 3], [1, 2], {"a": "LIST OF INTEGER", "b": "DATE_TIME"})]
 
 
+def test_sorting_a_list(graph):
+    assert graph.rows("RETURN apoc.coll.sort(['b', 'B', 'a']), apoc.coll.sort(null)") == [
+        (["B", "a", "b"], [])
+    ]
+
+
 def test_sleep_ends_with_its_transaction(graph):
     with pytest.raises(ClientError) as caught:
         graph.run(Query("CALL apoc.util.sleep(3600000)", timeout=0.05))
