@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
+from .commands import COMMANDS
 from .settings import Address, Settings, StartupError
 
 
@@ -137,6 +138,9 @@ def check(data: Path) -> None:
         sound &= not report.problems
     raise SystemExit(0 if sound else 1)
 
+
+for _command in COMMANDS:
+    main.add_command(_command)
 
 if __name__ == "__main__":
     main()
