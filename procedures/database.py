@@ -7,10 +7,13 @@ from ..cypher.context import Context
 from ..cypher.procedure import Row
 from ..values.chrono.moment import at_epoch
 from ..values.errors import PageboltError
+from ..values.limits import check_extent
 from ..values.text import to_text
 from .declaration import Declarations
 
 PROCEDURES = procedure = Declarations()
+
+_MAX_METADATA_ITEMS = 10_000
 
 
 class IndexNotFound(PageboltError):
@@ -83,5 +86,6 @@ def get_metadata(context: Context) -> list[Row]:
 def set_metadata(context: Context, data: dict[str, Any] | None) -> None:
     """Replaces this transaction's metadata. Its scope stays as it is."""
     context.control.blocking()
+    check_extent(data, _MAX_METADATA_ITEMS)  # Admins are sent it by SHOW TRANSACTIONS.
     context.host.metadata.clear()
     context.host.metadata.update(data or {})

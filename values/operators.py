@@ -7,8 +7,16 @@ from .chrono import durations
 from .chrono.components import duration_component, instant_component
 from .errors import CypherArithmeticError, CypherTypeError, EntityNotFound
 from .graph import Entity, Node
-from .limits import MAX_INTEGER, MIN_INTEGER, check_list_size, check_string_size, checked_integer
+from .limits import (
+    MAX_INTEGER,
+    MIN_INTEGER,
+    check_extent,
+    check_list_size,
+    check_string_size,
+    checked_integer,
+)
 from .order import as_list, equals
+from .running import LARGE, pace
 from .spatial import Point
 from .temporal import Duration, Instant
 from .text import to_text
@@ -158,6 +166,8 @@ def is_in(value: Any, items: Any) -> bool | None:
         if items is None:
             return None
         items = as_list(items) if type(items) is bytes else [items]
+    if len(items) > LARGE or type(value) in (list, dict):
+        check_extent(items)
     if type(value) is str or (type(value) is int and value != 0 and value != 1):
         # Python's equality is Cypher's here: it goes wrong only for booleans, NaN and nested nulls.
         return value in items or (None if None in items else False)
@@ -180,7 +190,10 @@ def ends_with(text: Any, suffix: Any) -> bool | None:
 
 
 def contains(text: Any, part: Any) -> bool | None:
-    return part in text if type(text) is str and type(part) is str else None
+    if type(text) is not str or type(part) is not str:
+        return None
+    pace(len(text))
+    return part in text
 
 
 def alive(entity: Any) -> Any:
@@ -229,4 +242,6 @@ def get_slice(items: Any, start: Any = 0, end: Any = MAX_INTEGER) -> list[Any] |
         return None
     if type(start) is not int or type(end) is not int:
         start, end = as_integer(start, "a list slice"), as_integer(end, "a list slice")
-    return (as_list(items) if type(items) in _LISTS else [items])[start:end]
+    part = (as_list(items) if type(items) in _LISTS else [items])[start:end]
+    pace(len(part))
+    return part

@@ -11,6 +11,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from .graph import Path
+from .limits import check_extent
+from .running import pace
 from .spatial import Point
 from .temporal import NANOS_PER_SECOND, Duration
 from .types import TYPE_NAMES
@@ -42,12 +44,15 @@ def not_equals(left: Any, right: Any) -> bool | None:
 
 def as_list(value: Any) -> list[Any]:
     """A value of type LIST as a Python list. Bytes are signed."""
-    return memoryview(value).cast("b").tolist() if isinstance(value, bytes) else value
+    if not isinstance(value, bytes):
+        return value
+    pace(len(value))
+    return memoryview(value).cast("b").tolist()
 
 
 def _all_equal(left: Sequence[Any], right: Sequence[Any]) -> bool | None:
     result = True
-    for equal in map(equals, left, right):
+    for equal in map(equals, check_extent(left), right):
         if equal is None:
             result = None
         elif not equal:
@@ -78,7 +83,7 @@ def compare(left: Any, right: Any) -> float | None:
 
 
 def _compare_lists(left: list[Any], right: list[Any]) -> float | None:
-    for outcome in map(compare, left, right):
+    for outcome in map(compare, check_extent(left), right):
         if outcome != 0:
             return outcome if outcome == outcome else None
     return len(left) - len(right)
@@ -122,7 +127,7 @@ def sort_key(value: Any) -> tuple[Any, ...]:
 
 
 def _map_order(value: dict[str, Any]) -> Any:
-    keys = sorted(value)
+    keys = sorted(check_extent(value))
     return len(keys), keys, [sort_key(value[key]) for key in keys]
 
 
@@ -142,7 +147,7 @@ _ASCENDING: dict[str, Callable[[Any], Any]] = {
     "MAP": _map_order,
     "NODE": lambda node: node.id,
     "RELATIONSHIP": lambda relationship: relationship.id,
-    "LIST": lambda items: list(map(sort_key, as_list(items))),
+    "LIST": lambda items: list(map(sort_key, as_list(check_extent(items)))),
     "PATH": _path_order,
     "VECTOR": lambda vector: (vector.dtype, len(vector.data), vector.array().tolist()),
     "POINT": _point_order,
@@ -174,7 +179,7 @@ def group_key(value: Any) -> Hashable:
     if kind is bool:
         return _TRUE if value else _FALSE
     if kind is list or kind is bytes:
-        return tuple(map(group_key, as_list(value)))
+        return tuple(map(group_key, as_list(check_extent(value))))
     if kind is dict:
-        return frozenset(zip(value, map(group_key, value.values())))
+        return frozenset(zip(value, map(group_key, check_extent(value).values())))
     return value

@@ -8,6 +8,7 @@ from typing import Any
 
 from .errors import CypherTypeError
 from .graph import Node, Path, Relationship
+from .limits import check_extent
 from .spatial import Point
 from .temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
 from .vector import Vector
@@ -72,7 +73,7 @@ class CypherType:
         name = TYPE_NAMES[type(value)]
         if name in self.names:
             return True
-        return name == "LIST" and any(all(map(element.accepts, value)) for element in self.lists)
+        return name == "LIST" and any(all(map(each.accepts, check_extent(value))) for each in self.lists)
 
     def includes(self, other: "CypherType") -> bool:
         return other.names <= self.names and (
@@ -117,7 +118,7 @@ def value_type(value: Any) -> CypherType:
     name = type_name(value)
     if name != "LIST":
         return CypherType(frozenset({name}))
-    return CypherType(lists=frozenset({union(map(value_type, value))}))
+    return CypherType(lists=frozenset({union(map(value_type, check_extent(value)))}))
 
 
 _NAMED = {name: CypherType(frozenset({name, "NULL"})) for name in _NAMES} | {

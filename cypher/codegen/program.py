@@ -221,7 +221,7 @@ class _Bodies(Reading):
             code = self.value(argument)
             if self.writes and not is_plain(argument):
                 code = self.call(with_entities, code, f"{self.of_transaction()}.latest")
-            arguments.append(code if field.type == "ANY" else self.call(coercion(procedure, field), code))
+            arguments.append(self.call(coercion(procedure, field), code))
         if procedure.choose_columns is not None:
             arguments.append(f"yielded={self.constant(call.columns)}")
         found = f"({self.call(procedure.run, 'context', *arguments)} or ())"

@@ -12,6 +12,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from ...values.running import checkpoint
 from ..functions import Function
 from ..planner.operators import Call, Delete, InTransactions, writes
 from ..planner.terms import IdOf, Slot
@@ -64,6 +65,7 @@ class Source:
         return self._constants[key]
 
     def call(self, function: Callable[..., Any], *arguments: str) -> str:
+        checkpoint()
         return f"{self.constant(function)}({', '.join(arguments)})"
 
     def once(self, code: str) -> str:

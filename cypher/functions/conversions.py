@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...values.errors import CypherTypeError
-from ...values.limits import MAX_INTEGER, MIN_INTEGER
+from ...values.limits import MAX_INTEGER, MIN_INTEGER, check_extent
 from ...values.operators import as_integer
 from ...values.text import to_text
 from ...values.types import type_mismatch
@@ -73,7 +73,7 @@ def _or_null(convert: Callable[[Any], Any], value: Any) -> Any:
 
 
 def _each(convert: Callable[[Any], Any], values: list[Any]) -> list[Any]:
-    return [_or_null(convert, value) for value in values]
+    return [_or_null(convert, value) for value in check_extent(values)]
 
 
 for _name, _convert in (

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from ...values.operators import as_integer
 from ...values.order import as_list
+from ...values.running import LARGE, pace
 from ...values.types import TYPE_NAMES, parse_type, type_mismatch
 from ..procedure import Field
 
@@ -109,9 +110,27 @@ def _parse_signatures(declaration: str) -> list[Signature]:
     return [Signature(fields[:count], returns, "..." in marks) for count in counts]
 
 
+def _copies(signature: Signature) -> bool:
+    """Whether it takes and gives a string or list, and so may cost time and memory by their size."""
+    taken = " ".join(field.type for field in signature.arguments)
+    return all("STRING" in types or "LIST" in types for types in (taken, signature.returns))
+
+
+def _paced(implementation: Callable[..., Any]) -> Callable[..., Any]:
+    def paced(*arguments: Any) -> Any:
+        result = implementation(*arguments)
+        if result and len(result) > LARGE:
+            pace(len(result))
+        return result
+
+    return paced
+
+
 def _guard(function: Function) -> Callable[..., Any]:
     """The implementation behind its null and type checks. Arguments that plainly fit take a short cut."""
     implementation = function.call
+    if any(_copies(signature) for signature in function.signatures):
+        implementation = _paced(implementation)
     declared = {len(signature.arguments): signature.arguments for signature in function.signatures}
     skipped = int(function.needs_context)
     fitting: set[tuple[type, ...]] = set()  # Combinations of Python types that passed unchanged.

@@ -5,8 +5,11 @@ import unicodedata
 from functools import partial
 from typing import Any
 
+import regex
+
 from ...values.errors import ArgumentError, CypherTypeError
 from ...values.limits import check_list_size, check_string_size
+from ...values.running import pace
 from ...values.types import type_mismatch
 from .function import Library
 
@@ -17,6 +20,11 @@ _WHITESPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f \u1680\u2000\u2001\u2002\u2003\u2004\u
 _WHITESPACE += "\u2028\u2029\u205f\u3000"
 _STRIPS = {"BOTH": str.strip, "LEADING": str.lstrip, "TRAILING": str.rstrip}
 _NORMAL_FORMS = ("NFC", "NFD", "NFKC", "NFKD")
+
+# These steps cannot be interrupted, and hold the interpreter for a time that is quadratic in their input.
+_MOST_COMPARISONS = 10**9
+_MOST_MARKS = 1000
+_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]++")  # The last two become marks in the compatible forms.
 
 for _name in ("toLower", "lower"):
     library.function(f"{_name}(input :: STRING) :: STRING", description="The string in lower case.")(
@@ -33,7 +41,18 @@ for _name in ("char_length", "character_length"):
 
 
 def _strip(side: str, text: str, characters: str = _WHITESPACE) -> str:
-    return _STRIPS[side](text, characters if len(characters) < 100 else "".join(set(characters)))
+    if len(characters) > 100:
+        characters = "".join(set(characters))
+        _check_comparisons(text, len(characters), "characters to trim")
+    return _STRIPS[side](text, characters)
+
+
+def _check_comparisons(text: str, count: int, what: str) -> None:
+    if len(text) * count > _MOST_COMPARISONS:
+        raise ArgumentError(
+            f"The length of the string times the number of {what} may be at most {_MOST_COMPARISONS:,}."
+        )
+    pace(len(text) * count)
 
 
 for _name, _side in (("btrim", "BOTH"), ("ltrim", "LEADING"), ("rtrim", "TRAILING")):
@@ -108,6 +127,7 @@ def split(text: str, delimiters: Any) -> list[str] | None:
     for delimiter in delimiters:
         if type(delimiter) is not str:
             raise type_mismatch("STRING", delimiter, "a delimiter of split()")
+    _check_comparisons(text, sum(map(len, delimiters)) + len(delimiters), "characters in its delimiters")
     check_list_size(sum(map(text.count, delimiters)))
     if not delimiters:
         return [text]
@@ -126,9 +146,18 @@ def normalize(text: str, form: Any = "NFC") -> str:
     """The string in a Unicode normal form: NFC, NFD, NFKC or NFKD."""
     if form not in _NORMAL_FORMS:
         raise CypherTypeError(f"Unknown normal form. Valid values are: {', '.join(_NORMAL_FORMS)}.")
-    return unicodedata.normalize(form, text)
+    return unicodedata.normalize(form, _sortable(text))
 
 
 def is_normalized(text: Any, form: Any) -> bool | None:
     """`text IS form NORMALIZED`"""
-    return unicodedata.is_normalized(form, text) if type(text) is str else None
+    return unicodedata.is_normalized(form, _sortable(text)) if type(text) is str else None
+
+
+def _sortable(text: str) -> str:
+    """Normalising puts each run of combining marks in order, by insertion sort."""
+    if len(text) > _MOST_MARKS and not text.isascii():
+        pace(len(text))
+        if any(len(run[0]) > _MOST_MARKS for run in _MARKS.finditer(text)):
+            raise ArgumentError(f"A string to normalize may have {_MOST_MARKS:,} combining marks in a row.")
+    return text

@@ -1,9 +1,10 @@
-"""Fitting a procedure's arguments to their declared types."""
+"""Fitting a procedure's arguments to their declared types. A procedure may go through all that it gets."""
 
 from collections.abc import Callable
 from typing import Any
 
 from ...values.graph import Entity
+from ...values.limits import check_extent
 from ...values.types import TYPE_NAMES, CypherType, parse_type, type_mismatch
 from ..procedure import Field, Procedure
 from .evaluation import items_of
@@ -13,7 +14,7 @@ def coercion(procedure: Procedure, argument: Field) -> Callable[[Any], Any]:
     declared = parse_type(argument.type)
 
     def coerce(value: Any, wanted: CypherType = declared) -> Any:
-        name = TYPE_NAMES[type(value)]
+        name = TYPE_NAMES[type(check_extent(value))]
         if name in wanted.names:
             return value
         if name == "INTEGER" and "FLOAT" in wanted.names:

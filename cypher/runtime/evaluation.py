@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...values.errors import CypherTypeError
 from ...values.graph import Entity, Node, Path, Relationship
+from ...values.limits import check_extent
 from ...values.operators import alive, is_in, truth
 from ...values.order import as_list, group_key
+from ...values.running import pace
 from ...values.types import type_mismatch, type_name
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ class Membership:
             self._items, self._keys = items, None
         elif type(items) is list and len(items) > _SHORT_LIST and _equals_itself(value):
             if self._keys is None:
-                self._keys = set(map(group_key, items))
+                self._keys = set(map(group_key, check_extent(items)))
             if group_key(value) in self._keys:
                 return True
             if type(value) is not list:  # Another list may hold a null that leaves the answer open.
@@ -57,7 +59,7 @@ class Membership:
 
 def _equals_itself(value: Any) -> bool:
     if type(value) is list:
-        return all(map(_equals_itself, value))
+        return all(map(_equals_itself, check_extent(value)))
     return value is not None and type(value) not in (dict, bytes) and value == value
 
 
@@ -100,17 +102,23 @@ def latest(transaction: "Transaction", value: Any) -> Any:
     return transaction.latest(value) if type_name(value) in _ENTITIES else value
 
 
-def with_entities(value: Any, change: Callable[[Any], Any]) -> Any:
-    """`value` with `change` applied to every node and relationship in it."""
-    if isinstance(value, Entity):
-        return change(value)
-    if type(value) is list and not _SIMPLE.issuperset(map(type, value)):
-        return [with_entities(item, change) for item in value]
-    if type(value) is dict:
-        return {key: with_entities(item, change) for key, item in value.items()}
-    if type(value) is Path:
-        return Path(tuple(map(change, value.nodes)), tuple(map(change, value.relationships)))
-    return value
+def with_entities(value: Any, change: Callable[[Any], Any], done: dict[int, Any] | None = None) -> Any:
+    """`value` with `change` applied to every node and relationship in it. What it shares stays shared."""
+    kind = type(value)
+    if kind is not list and kind is not dict:
+        if kind is Path:
+            return Path(tuple(map(change, value.nodes)), tuple(map(change, value.relationships)))
+        return change(value) if isinstance(value, Entity) else value
+    done = {} if done is None else done
+    if id(value) not in done:
+        pace(len(value) + len(done))
+        if _SIMPLE.issuperset(map(type, value.values() if kind is dict else value)):
+            done[id(value)] = value
+        elif kind is list:
+            done[id(value)] = [with_entities(item, change, done) for item in value]
+        else:
+            done[id(value)] = {key: with_entities(item, change, done) for key, item in value.items()}
+    return done[id(value)]
 
 
 def path_from(transaction: "Transaction", start: Node, relationships: Iterable[Relationship]) -> Path:

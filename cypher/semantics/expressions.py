@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import singledispatch
 from typing import Any
 
+from ...values.running import checkpoint
 from ..syntax import tree
 from ..syntax.source import Fault
 from ..syntax.tree import Expression
@@ -29,6 +30,7 @@ checker: Callable[[Any], Any] = _check.register
 
 
 def check(expression: Expression, scope: Scope) -> Typed:
+    checkpoint()
     name = scope.stand_in(expression)
     if name is not None:
         return scope.use(name, expression)

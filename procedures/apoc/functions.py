@@ -6,8 +6,8 @@ from ...cypher.context import Context
 from ...cypher.functions import Library
 from ...cypher.functions.graph import properties
 from ...values.graph import Entity
-from ...values.limits import check_list_size
-from ...values.order import group_key
+from ...values.limits import check_extent, check_list_size
+from ...values.order import group_key, sort_key
 from ...values.types import type_name
 
 library = Library("")
@@ -28,7 +28,7 @@ def apoc_type(value: Any) -> str:
 def distinct(values: Any) -> list[Any]:
     """The first of each set of equivalent values."""
     found: dict[Any, Any] = {}
-    for value in values:
+    for value in check_extent(values):
         found.setdefault(group_key(value), value)
     return list(found.values())
 
@@ -38,13 +38,19 @@ library.function("apoc.coll.toSet(coll :: LIST<ANY>) :: LIST<ANY>", description=
 )
 
 
+@library.function("apoc.coll.sort(coll :: LIST<ANY>) :: LIST<ANY>", propagates_null=False)
+def sort(items: list[Any] | None) -> list[Any]:
+    """The list in the order that ORDER BY gives."""
+    return sorted(check_extent(items or []), key=sort_key)
+
+
 @library.function(
     "apoc.coll.flatten(coll :: LIST<ANY>, recursive? :: BOOLEAN) :: LIST<ANY>", propagates_null=False
 )
 def flatten(items: list[Any] | None, recursive: bool = False) -> list[Any]:
     """The list with the lists in it spliced in: one level, or all."""
     flat: list[Any] = []
-    for item in items or ():
+    for item in check_extent(items or []) if recursive else items or ():
         spliced = [item] if type(item) is not list else flatten(item, True) if recursive else item
         check_list_size(len(flat) + len(spliced))
         flat += spliced
@@ -54,7 +60,7 @@ def flatten(items: list[Any] | None, recursive: bool = False) -> list[Any]:
 @library.function("apoc.map.clean(map :: MAP, keys :: LIST<STRING>, values :: LIST<ANY>) :: MAP")
 def clean(entries: dict[str, Any], keys: list[Any], values: list[Any]) -> dict[str, Any]:
     """The map without nulls, the given keys, and the given values."""
-    unwanted_keys, unwanted_values = set(map(group_key, keys)), set(map(group_key, values))
+    unwanted_keys, unwanted_values = (set(map(group_key, check_extent(each))) for each in (keys, values))
     return {
         key: value
         for key, value in entries.items()

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
+from ....values.running import checkpoint
+
 T = TypeVar("T")
 N = TypeVar("N", bound="Node")
 
@@ -32,6 +34,7 @@ class Node:
 
 def children(parent: Node) -> Iterator[Node]:
     """The nodes that `parent` holds directly: in a field, or in a field's tuple."""
+    checkpoint()  # Every pass over a tree comes through here or `map_children`, so all can be stopped.
     for name in parent.__match_args__:
         value = getattr(parent, name)
         if isinstance(value, Node):
@@ -52,6 +55,7 @@ def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[No
 
 def map_children(parent: N, change: Callable[[Any], Node]) -> N:
     """`parent` with `change` applied to each direct child; the same object if nothing changed."""
+    checkpoint()
     changes: dict[str, Any] = {}
     for name in parent.__match_args__:
         old = getattr(parent, name)
