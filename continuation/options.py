@@ -13,6 +13,8 @@ from ..values.graph import Entity, Path
 
 MAX_QUERY_LENGTH = 65_536
 MAX_LIMIT = 1_000_000
+MAX_NAMES = 10_000
+MAX_FILTERS = 32  # Each property that is filtered on gets an index.
 
 PAGING_KEYS = frozenset({"n", "qid", "discard", "mode", "group_by", "ranked_limit"})
 
@@ -38,12 +40,12 @@ _map = _of_type(dict, "a map")
 
 
 def _name(key: str, value: Any) -> str:
-    if not _string(key, value):
+    if not _text(key, value):
         raise refuse(key, "a string that is not empty")
     return value
 
 
-def _query(key: str, value: Any) -> str:
+def _text(key: str, value: Any) -> str:
     if len(_string(key, value)) > MAX_QUERY_LENGTH:
         raise refuse(key, f"at most {MAX_QUERY_LENGTH:,} characters long")
     return value
@@ -53,7 +55,13 @@ def _names(key: str, value: Any) -> list[str]:
     names = [value] if type(value) is str else value
     if type(names) is not list or not all(type(name) is str for name in names):
         raise refuse(key, "a list of strings")
-    return sorted(set(names))
+    return sorted(set(_at_most(MAX_NAMES, key, names)))
+
+
+def _at_most(count: int, key: str, entries: Any) -> Any:
+    if len(entries) > count:
+        raise refuse(key, f"at most {count:,} entries long")
+    return entries
 
 
 def _one_of(*choices: str) -> Check:
@@ -100,7 +108,7 @@ def _embedding(key: str, value: Any) -> bytes:
 
 
 def _boosts(key: str, value: Any) -> dict[str, float]:
-    boosts = value if type(value) is dict else dict.fromkeys(_names(key, value), 1)
+    boosts = _at_most(MAX_NAMES, key, value) if type(value) is dict else dict.fromkeys(_names(key, value), 1)
     boosts = {name: _weight(f"{key}.{name}", boosts[name]) for name in sorted(boosts)}
     if not any(boosts.values()):
         raise refuse(key, "a list of at least one property, or a map of properties to boosts")
@@ -120,7 +128,7 @@ def _order(key: str, value: Any) -> str:
 
 
 def _filters(key: str, value: Any) -> dict[str, Any]:
-    for name, condition in _map(key, value).items():
+    for name, condition in _at_most(MAX_FILTERS, key, _map(key, value)).items():
         place = f"{key}.{name}"
         if type(condition) is not dict:
             _comparands(place, condition)
@@ -152,7 +160,7 @@ def unknown(prefix: str, key: str, known: list[str]) -> ArgumentError:
 
 
 CHECKS: dict[str, Check] = {
-    "query": _query,
+    "query": _text,
     "embedding": _embedding,
     "labels": _names,
     "filters": _filters,

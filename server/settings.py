@@ -76,13 +76,16 @@ class Settings:
     plan_cache: int = _option(1000, "Compiled statements kept. 0 turns the cache off.")
     result_cache: int = _option(64, "Mebibytes of results kept. 0 turns the cache off.")
 
-    max_connections: int = _option(4096, "Open Bolt connections.", minimum=1)
+    max_connections: int = _option(4096, "Open connections, on each listener.", minimum=1)
     max_message_bytes: int = _option(256 * MEBIBYTE, "The size of one Bolt message, after login.", minimum=1)
-    login_timeout: float = _option(30.0, "Seconds that a Bolt connection may take to log in.", minimum=0.001)
+    login_timeout: float = _option(30.0, "Seconds for a handshake, and a Bolt login.", minimum=0.001)
     threads: int = _option(256, "Statements that may run at once; others wait their turn.", minimum=1)
     max_databases: int = _option(100, "Databases, besides `system`.", minimum=1)
     max_writes: int = _option(5_000_000, "Nodes and relationships that one transaction may write.", minimum=1)
+    max_write_bytes: int = _option(2 << 30, "Bytes that one transaction may write.", minimum=1)
+    max_memory: int = _option(0, "Mebibytes past which requests are stopped. 0 is three quarters of all.")
     query_memory: int = _option(1024, "Mebibytes of rows that one statement may hold.", minimum=1)
+    query_timeout: float = _option(600.0, "Seconds that one request may work. 0 is no limit.")
     transaction_timeout: float = _option(0.0, "Seconds that any transaction may take. 0 is no limit.")
     idle_transaction_timeout: float = _option(600.0, "Seconds that a transaction may be idle. 0 is no limit.")
 

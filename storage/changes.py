@@ -8,6 +8,7 @@ from typing import Any
 from sortedcontainers import SortedList
 
 from ..values.graph import Entity, Node, Relationship
+from ..values.vector import Vector
 from . import keys, records
 from .catalog import Catalog, labels_of
 from .constraints import check_existence
@@ -56,11 +57,15 @@ class WriteSet:
         self.removed: set[bytes] = set()
         self.counts: Counter[str] = Counter()
         self.claims: list[Claim] = []  # In the order in which they were made.
+        self.weight = 0  # Of `versions`.
 
     def put(self, old: Entity | None, new: Entity, gained: set[bytes], lost: set[bytes]) -> None:
         versions = self.versions[new.kind]
-        if old is not None and new.id not in versions:
+        if (earlier := versions.get(new.id)) is not None:
+            self.weight -= weight_of(earlier)
+        elif old is not None:
             self.claims.append((new.kind, new.id))
+        self.weight += weight_of(new)
         versions[new.id] = new
         if old is None:
             self.created[new.kind].add(new.id)
@@ -104,6 +109,21 @@ class WriteSet:
         changes.counts = {name: step for name, step in self.counts.items() if step}
         changes.claimed = sorted({key for kind, key in self.claims if kind == ENTRIES})
         changes.linked = sorted(linked - new_nodes)
+
+
+def weight_of(entity: Entity) -> int:
+    """About the bytes of its names and values. In memory, many versions may share one long string."""
+    weight = sum(map(len, labels_of(entity)))
+    for key, value in entity.properties.items():
+        kind = type(value)
+        weight += len(key) + 8
+        if kind is str or kind is bytes:
+            weight += len(value)
+        elif kind is list:
+            weight += 8 * len(value) + (sum(map(len, value)) if value and type(value[0]) is str else 0)
+        elif kind is Vector:
+            weight += len(value.data)
+    return weight
 
 
 def counters_of(entity: Entity) -> tuple[str, ...]:

@@ -260,10 +260,7 @@ class Transaction:
                 Relationship.kind: self.written_relationships,
             }
         elif len(self.written_nodes) + len(self.written_relationships) > self.store.max_writes:
-            raise MemoryLimitExceeded(
-                f"A transaction may write at most {self.store.max_writes:,} nodes and relationships. "
-                "Split the work, for example with CALL { ... } IN TRANSACTIONS."
-            )
+            raise _too_large(f"{self.store.max_writes:,} nodes and relationships")
 
     def _writable(self, entity: E) -> E:
         """The version to build on. The caller's may be an older one, or a projection."""
@@ -290,6 +287,8 @@ class Transaction:
             if self.catalog.constraints:
                 self._claim_unique(new, gained)
         self._writes.put(old, new, gained, lost)
+        if self._writes.weight > self.store.max_write_bytes:
+            raise _too_large(f"{self.store.max_write_bytes:,} bytes")
         return new
 
     def _claim_unique(self, entity: Entity, gained: set[bytes]) -> None:
@@ -368,6 +367,13 @@ def _copy(old: E, properties: dict[str, Any]) -> E:
     if isinstance(old, Node):
         return Node(old.database, old.id, old.labels, properties)
     return Relationship(old.database, old.id, old.type, old.start, old.end, properties)
+
+
+def _too_large(limit: str) -> MemoryLimitExceeded:
+    return MemoryLimitExceeded(
+        f"A transaction may write at most {limit}. "
+        "Split the work, for example with CALL { ... } IN TRANSACTIONS."
+    )
 
 
 def _gone(noun: str, id: int) -> EntityNotFound:

@@ -25,6 +25,7 @@ class Database:
             history_seconds=settings.history_seconds,
             wire=None if id == SYSTEM else pack_node,
             max_writes=settings.max_writes,
+            max_write_bytes=settings.max_write_bytes,
         )
         self.search = Search(self.store, folder / "search", models, settings.graph_threshold)
         self.turns = Turns()

@@ -13,5 +13,9 @@ class IdleTooLong(PageboltError):
     code = "Neo.ClientError.Transaction.TransactionTimedOut"
 
 
+class BusyTooLong(PageboltError):
+    code = IdleTooLong.code
+
+
 class TransactionClosed(PageboltError):
     code = "Neo.ClientError.Transaction.TransactionNotFound"

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from ...values.errors import DatabaseNotFound, TimedOut
 from ..accounts.records import DroppedDatabase, Records
-from .errors import IdleTooLong
+from ..settings import MEBIBYTE
+from . import memory
+from .errors import BusyTooLong, IdleTooLong
 
 if TYPE_CHECKING:
     from .engine import Engine
@@ -16,10 +18,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _INTERVAL = 1.0
+_AFTER_START = 0.3  # What can wait this long does not slow the start.
 
 
 class Maintenance:
-    """Two threads, so that a long index build does not hold up what is due at a set time."""
+    """A thread for each chore, so that a long index build does not hold up what is due at a set time."""
 
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
@@ -28,6 +31,7 @@ class Maintenance:
             Thread(target=self._repeat, args=[chore], name=chore.__name__, daemon=True)
             for chore in (self._expire, self._tend_databases)
         ]
+        self._threads.append(Thread(target=self._watch_memory, name="_watch_memory", daemon=True))
         for thread in self._threads:
             thread.start()
 
@@ -41,13 +45,18 @@ class Maintenance:
         for dropped in self._engine.accounts.records().all(DroppedDatabase):
             _attempt(self._retire, dropped)
 
-    def _repeat(self, chore: Callable[[], None]) -> None:
-        while not self._stopping.wait(_INTERVAL):
+    def _repeat(self, chore: Callable[[], None], interval: float = _INTERVAL) -> None:
+        while not self._stopping.wait(interval):
             _attempt(chore)
+
+    def _watch_memory(self) -> None:
+        if not self._stopping.wait(_AFTER_START):
+            watch = memory.MemoryWatch(self._engine.settings.max_memory * MEBIBYTE)
+            self._repeat(watch.look, memory.INTERVAL)
 
     def _expire(self) -> None:
         engine, now = self._engine, monotonic()
-        limit = engine.settings.idle_transaction_timeout
+        limit, longest = engine.settings.idle_transaction_timeout, engine.settings.query_timeout
         for transaction in list(engine.transactions.values()):
             if (idle_since := transaction.idle_since) is not None:
                 try:
@@ -59,6 +68,11 @@ class Maintenance:
                         transaction.control.check()
                 except (IdleTooLong, TimedOut) as reason:
                     transaction.terminate(reason)
+            elif longest and now - transaction.busy_since > longest:
+                message = (
+                    f"The request has been terminated: it ran past the --query-timeout of {longest:g} s."
+                )
+                transaction.terminate(BusyTooLong(message))
         engine.streams.sweep()
 
     def _tend_databases(self) -> None:

@@ -6,14 +6,19 @@ sees the other, and whichever does frees it.
 """
 
 from collections.abc import Callable
+from math import inf
+from threading import get_ident
 from time import monotonic, time_ns
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...bolt.backend import Options
+from ...cypher.execution import TOO_DEEP
 from ...cypher.plan import Plan
 from ...storage.errors import MixedTransaction
 from ...values.control import Control, NeedsThread
-from ...values.errors import PageboltError, Unsupported
+from ...values.errors import MemoryLimitExceeded, PageboltError, Unsupported
+from ...values.limits import NestedTooDeeply
+from ...values.running import RUNNING
 from ...values.scope import Scope
 from ..accounts.authority import Authority
 from ..accounts.errors import AuthorizationExpired
@@ -44,7 +49,7 @@ class Transaction:
             "_workspace",
         ),
         *("authority", "control", "engine", "idle_since", "metadata", "number", "query", "scope"),
-        *("session", "started", "statements"),
+        *("busy_since", "session", "started", "statements"),
     )
 
     def __init__(self, session: "Session", options: Options, control: Control) -> None:
@@ -54,6 +59,7 @@ class Transaction:
         self.metadata = dict(options.metadata)
         self.started = time_ns()
         self.idle_since: float | None = None
+        self.busy_since = inf  # When its latest request began, if --query-timeout applies to that.
         self.query = ""  # For SHOW TRANSACTIONS. Never an administration command: those hold passwords.
         self.statements = 0
         self._options = options
@@ -120,14 +126,21 @@ class Transaction:
 
     def perform(self, step: Callable[..., T], *arguments: Any) -> T:
         """Do one request. If it fails, so has the transaction."""
-        self.idle_since = None
+        self.busy_since, self.idle_since = monotonic(), None
+        thread = get_ident()
+        RUNNING[thread] = self.control
         try:
             self.control.check()
             return step(*arguments)
-        except Exception:
+        except Exception as error:
             self.rollback()
+            if isinstance(error, MemoryError):
+                raise MemoryLimitExceeded("The system has no memory left for this request.") from None
+            if isinstance(error, RecursionError):
+                raise NestedTooDeeply(TOO_DEEP) from None
             raise
         finally:
+            del RUNNING[thread]
             self.idle_since = monotonic()
             if self.control.stopped is not None:
                 self.rollback()
@@ -229,6 +242,7 @@ class Transaction:
             earlier.drain()
         self._open_results.clear()
         self._last_write = statement.plan
+        self._allow_time_for(statement.plan)
         implicit = self._options.implicit
         workspace = self._workspace_for(statement.plan)
         if statement.plan.batched and implicit:
@@ -240,6 +254,11 @@ class Transaction:
         if implicit:
             self._end(workspace, workspace.database.store.revision)
         return result
+
+    def _allow_time_for(self, plan: Plan) -> None:
+        """An import in batches, or building an index, takes as long as the data warrants."""
+        if plan.batched or plan.kind == "s":
+            self.busy_since = inf
 
     def _workspace_for(self, plan: Plan) -> Workspace:
         administers = plan.command is not None
@@ -262,6 +281,7 @@ class Transaction:
         self.control.blocking()
         if self._last_write is not None:  # The right to write may have been revoked since.
             self.authorize(self._last_write)
+            self._allow_time_for(self._last_write)
         workspace.write(lambda _: None, commit=True)
         return self._end(workspace, workspace.database.store.revision)
 
