@@ -1,21 +1,18 @@
 """Accepts Bolt connections, plain or TLS, and sees each through its life."""
 
 import asyncio
-import logging
 import socket
 from concurrent.futures import Executor
 from contextlib import suppress
 from itertools import count
 from ssl import SSLContext
 
+from .accepting import accepted, readable
 from .backend import Backend, Client
 from .connection import Connection, Service
 from .limits import Limits
 
-logger = logging.getLogger("pagebolt.bolt")
-
 _TLS_RECORD = b"\x16"  # How every TLS handshake starts.
-_ACCEPT_RETRY_SECONDS = 0.5
 
 
 class Listener:
@@ -60,23 +57,8 @@ class Listener:
         await asyncio.gather(*self._lives, return_exceptions=True)
 
     async def _accept(self, listening: socket.socket) -> None:
-        full = False
-        while True:
-            await _readable(listening)
-            try:
-                sock, peer = listening.accept()
-            except (BlockingIOError, ConnectionAbortedError):
-                continue
-            except OSError as error:  # Out of file handles, most likely.
-                logger.warning("Cannot accept a Bolt connection: %s", error)
-                await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
-                continue
-            was_full, full = full, len(self._lives) >= self._service.limits.connections
-            if full:
-                if not was_full:
-                    logger.warning("Refusing Bolt connections: the limit of %d is reached.", len(self._lives))
-                sock.close()
-                continue
+        limit = self._service.limits.connections
+        async for sock, peer in accepted(listening, "Bolt", limit, self._lives.__len__):
             task = asyncio.create_task(self._live(sock, Client(f"bolt-{next(self._numbers)}", *peer[:2])))
             for tasks in (self._lives, self._opening):
                 tasks.add(task)
@@ -108,20 +90,10 @@ class Listener:
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if tls is not None and not self._tls_required:
-                await _readable(sock)
+                await readable(sock)
                 if sock.recv(1, socket.MSG_PEEK) != _TLS_RECORD:
                     tls = None
         except BaseException:
             sock.close()
             raise
         await asyncio.get_running_loop().connect_accepted_socket(lambda: connection, sock, ssl=tls)
-
-
-async def _readable(sock: socket.socket) -> None:
-    loop = asyncio.get_running_loop()
-    ready = asyncio.Event()
-    loop.add_reader(sock.fileno(), ready.set)
-    try:
-        await ready.wait()
-    finally:
-        loop.remove_reader(sock.fileno())

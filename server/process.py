@@ -23,7 +23,7 @@ def run(settings: Settings) -> None:
     os.umask(0o077)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(
-        resource.RLIMIT_NOFILE, (min(most_files % 2**63, 2 * settings.max_connections + 1024), most_files)
+        resource.RLIMIT_NOFILE, (min(most_files % 2**63, 4 * settings.max_connections + 1024), most_files)
     )
     # Searches already run on many threads. BLAS's own would spin beside them, and take the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

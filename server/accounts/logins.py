@@ -11,6 +11,7 @@ an owner who shares the stranger's address still gets in.
 import hmac
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from functools import partial
 from secrets import token_bytes
 from threading import Lock
 from time import monotonic, sleep
@@ -90,21 +91,21 @@ class Logins:
         Never blocks. The attempt counts as a failure from this moment until it is proven, so that a burst of
         guesses cannot outrun the count. The caller must run the step.
         """
-        account = (address, name)
+        account = (address, hash(name))  # A stranger chooses the name, and how long it is.
         guess = hmac.digest(self._key, repr((name, stored, password)).encode(), "sha256")
         with self._lock:
             wait = self._by_account.wait(account)
             if not wait and self._proven.get(guess):
                 return None
             if twin := self._undecided.get(guess):  # A connection pool opening: one attempt, many askers.
-                return twin.result
-            if wait > _LONGEST_WAIT or (wait and self._waiting >= _MOST_WAITING):
+                return partial(self._await, twin, self._hold_thread(wait))
+            if wait > _LONGEST_WAIT:
                 raise _too_many()
+            held = self._hold_thread(wait)
             self._by_account.spend(account)
             if not wait and self._by_address.wait(address):
                 raise _too_many()
             self._by_address.spend(address)
-            self._waiting += wait > 0
             verdict = self._undecided[guess] = Future()
 
         def decide() -> None:
@@ -116,7 +117,7 @@ class Logins:
             finally:
                 with self._lock:
                     del self._undecided[guess]
-                    self._waiting -= wait > 0
+                    self._waiting -= held
                     if right:
                         self._proven[guess] = True
                         self._by_account.refund(account)
@@ -127,3 +128,17 @@ class Logins:
             verdict.result()
 
         return decide
+
+    def _hold_thread(self, wait: float) -> bool:
+        """Count an attempt that is being slowed, so that such attempts cannot take every thread."""
+        if wait and self._waiting >= _MOST_WAITING:
+            raise _too_many()
+        self._waiting += wait > 0
+        return wait > 0
+
+    def _await(self, verdict: Future[None], held: bool) -> None:
+        try:
+            verdict.result()
+        finally:
+            with self._lock:
+                self._waiting -= held

@@ -10,6 +10,7 @@ from ...values.errors import Unauthorized
 from ..engine import Engine, Session
 
 MAX_RETRIEVE_BYTES = 4 << 20
+IDLE_CONNECTION_SECONDS = 75
 SHUTDOWN_SECONDS = 5  # How long requests in flight may take to finish when the server stops.
 
 _RETRIEVE = "CALL db.retrieve($request) YIELD page"

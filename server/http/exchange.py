@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from threading import get_ident
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,6 +11,8 @@ from aiohttp import web
 from ...bolt.backend import Client
 from ...values.control import Control
 from ...values.errors import InvalidRequest
+from ...values.limits import NestedTooDeeply, check_extent
+from ...values.running import RUNNING
 from ..engine import Engine, Session
 from ..gateway import plain_json
 from ..gateway.calls import log_in, pace
@@ -82,10 +85,14 @@ async def render(engine: Engine, document: Callable[[Control], Any]) -> bytes:
     control = Control()
 
     def encoded() -> bytes:
+        RUNNING[get_ident()] = control
         try:
-            return msgspec.json.encode(document(control))
-        except RecursionError:
+            # Nothing can stop the encoder, and one string may stand in the document any number of times.
+            return msgspec.json.encode(check_extent(document(control)))
+        except (RecursionError, NestedTooDeeply):
             raise InvalidRequest("The result nests lists and maps too deeply to be sent.") from None
+        finally:
+            del RUNNING[get_ident()]
 
     return await engine.call(control, encoded)
 

@@ -12,10 +12,11 @@ from ...values.errors import Forbidden
 from .. import console
 from ..engine import Engine
 from ..gateway import plain_json
-from ..gateway.calls import MAX_RETRIEVE_BYTES, SHUTDOWN_SECONDS, retrieve
+from ..gateway.calls import IDLE_CONNECTION_SECONDS, MAX_RETRIEVE_BYTES, SHUTDOWN_SECONDS, retrieve
 from ..metrics import MEDIA_TYPE as METRICS_MEDIA_TYPE
 from ..metrics import Metrics
 from . import openapi
+from .connections import Site
 from .exchange import authenticate, json_reply, read, render
 from .guard import guard
 from .query_api import QueryApi
@@ -27,6 +28,8 @@ _log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_inf
 
 
 class HttpListener:
+    site: Site
+
     def __init__(self, engine: Engine, metrics: Metrics) -> None:
         self._engine = engine
         self._metrics = metrics
@@ -49,11 +52,12 @@ class HttpListener:
             access_log=None,
             logger=_log,
             handler_cancellation=True,
-            keepalive_timeout=75,
+            keepalive_timeout=IDLE_CONNECTION_SECONDS,
             shutdown_timeout=SHUTDOWN_SECONDS,
         )
 
     async def close(self) -> None:
+        await self.site.close()
         await self.runner.cleanup()
         self._query_api.transactions.close()
 
@@ -96,5 +100,6 @@ async def start(
 ) -> HttpListener:
     listener = HttpListener(engine, metrics)
     await listener.runner.setup()
-    await web.SockSite(listener.runner, sock, ssl_context=tls, backlog=1024).start()
+    assert listener.runner.server is not None
+    listener.site = Site(listener.runner.server, sock, tls, engine.settings)
     return listener
