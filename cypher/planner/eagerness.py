@@ -6,6 +6,7 @@ an `Eager` placed. What is read or written is an *aspect* and a name, such as ("
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, takewhile
 
 from ..functions import Function
 from ..syntax import tree
@@ -34,12 +35,17 @@ def with_barriers(operators: list[Operator], functions: Mapping[str, Function]) 
     result: list[Operator] = []
     read, written = _Effects(), _Effects()  # By the operators that are still running.
     one_row = True
-    for operator in operators:
+    for position, operator in enumerate(operators):
         nodes = list(tree.walk(operator))
         reads = [effect for node in nodes for effect in _reads(node, functions)]
         writes = [effect for node in nodes for effect in _writes(node)]
+        coming = writes
+        if _is_assignment(operator) and not (result and _is_assignment(result[-1])):
+            # A barrier goes before the items of a SET if it can, so that each row does them all in turn.
+            items = takewhile(_is_assignment, islice(operators, position, None))
+            coming = [effect for item in items for effect in _writes(item)]
         # Batches cannot disturb what comes before them, which goes on reading the first snapshot.
-        if not isinstance(operator, op.InTransactions) and (read.meet(writes) or written.meet(reads)):
+        if not isinstance(operator, op.InTransactions) and (read.meet(coming) or written.meet(reads)):
             result.append(op.Eager(rows=result[-1].rows))
             read, written = _Effects(), _Effects()
         result.append(operator)
@@ -52,6 +58,10 @@ def with_barriers(operators: list[Operator], functions: Mapping[str, Function]) 
             isinstance(operator, op.Aggregation) and not operator.keys
         )
     return result
+
+
+def _is_assignment(operator: Operator) -> bool:
+    return isinstance(operator, op.SetProperty | op.SetProperties | op.SetLabels)
 
 
 def _keeps_one_row(operator: Operator) -> bool:
