@@ -39,9 +39,15 @@ KNOWN = (
     ),
     Known("accepted here", neo4j="SyntaxError: From within a quantified path pattern", pagebolt=ANSWER),
     Known("which of two faults", r"RETURN \w+\(\{", "TypeError: Cannot assign", "ArgumentError"),
-    Known("a path that failed to match", r"OPTIONAL MATCH path\d+ = \(node\d+\) WHERE", ANSWER, ANSWER),
+    Known(
+        "a path that failed to match", r"OPTIONAL MATCH path\d+ = \(node\d+\) (WHERE|\(\()", ANSWER, ANSWER
+    ),
     Known("a negated count", r"OPTIONAL MATCH .* NOT .*= COUNT \{ \(\w+\) WHERE \(\{s: null", ANSWER, ANSWER),
     Known("accepted here", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
+    Known(
+        "an aggregate in WHERE", r"^EXPLAIN .*WITH \* WHERE .*count\(\*\)", ANSWER, "Cannot use aggregation"
+    ),
+    Known("NaN is one group", "UNION|DISTINCT", r"\bnan\b", r"^\[\]$"),
     Known("a name reused in FOREACH", "^EXPLAIN .*FOREACH", ANSWER, "already declared"),
 )
 
