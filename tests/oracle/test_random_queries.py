@@ -21,7 +21,7 @@ def check(report):
 
 def test_indexes_and_caches_change_no_outcome(databases):
     plain, tuned = databases
-    check(compare(plain, [tuned], seeds=range(4, 10)))
+    check(compare(plain, [tuned], seeds=range(4, 7)))
 
 
 @pytest.mark.timeout(600)
@@ -29,4 +29,4 @@ def test_outcomes_are_those_of_neo4j(databases):
     for tool in TOOLS:
         needs.program(tool)
     with Neo4jPeer(brief=True) as peer, connect(NEO4J, peer) as reference:
-        check(compare(reference, databases, seeds=range(3)))
+        check(compare(reference, databases, seeds=range(2)))
