@@ -8,8 +8,8 @@ from ...values.patterns import matches
 from ...values.types import CypherType, parse_type, union
 from ..functions.lists import integer_range
 from ..functions.strings import is_normalized
-from ..planner.terms import Body, IdOf, Iteration, Nested, PathOf, Slot, is_plain
-from ..runtime import evaluation, rows
+from ..planner.terms import Body, Current, IdOf, Iteration, Nested, PathOf, Slot, is_plain
+from ..runtime import evaluation, finding, rows
 from ..syntax import tree
 from ..syntax.tree import Expression
 from .source import Routine, Source, row_of
@@ -175,6 +175,8 @@ class Expressions(Source):
                 if kind == "COUNT":
                     return self.call(rows.count_rows, found)
                 return self.call(rows.first_column, found, self.memory)
+            case Current(entity):
+                return self.call(finding.current, self.of_transaction(), self.value(entity))
             case PathOf(start, pieces):
                 relationships = self.relationships(pieces)
                 return self.call(evaluation.path_from, self.of_transaction(), self.read(start), relationships)

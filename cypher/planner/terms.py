@@ -51,6 +51,13 @@ class IdOf(Expression):
 
 
 @tree.node
+class Current(Expression):
+    """An entity as the transaction sees it, where a procedure may have given an older or partial version."""
+
+    entity: Expression
+
+
+@tree.node
 class PathOf(Expression):
     start: Slot
     pieces: tuple[Slot, ...]  # Relationships, and lists of them.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from ..syntax import tree
 from . import operators as op
@@ -10,7 +11,7 @@ from .binding import bind
 from .graph import GraphBuilder
 from .matching import solve
 from .pipeline import Pipeline
-from .terms import PathOf, Slot
+from .terms import Current, PathOf, Slot
 
 
 def plan_create(patterns: Sequence[tree.PathPattern], pipeline: Pipeline, merging: bool = False) -> None:
@@ -73,7 +74,7 @@ def plan_merge(clause: tree.Merge, pipeline: Pipeline) -> None:
 
 def plan_set(items: Sequence[tree.SetItem], pipeline: Pipeline) -> None:
     for subject, run in groupby(items, _assigned_subject):
-        bound = [bind(item, pipeline) for item in run]
+        bound = [_reading_its_subject_afresh(bind(item, pipeline), pipeline) for item in run]
         if subject is not None:
             keys, values = zip(*((item.key, item.value) for item in bound))
             pipeline.add(op.SetProperty(bound[0].subject, keys, values))
@@ -86,6 +87,14 @@ def plan_set(items: Sequence[tree.SetItem], pipeline: Pipeline) -> None:
                     pipeline.add(op.SetProperties(target, value, replaces))
                 case tree.SetLabels(target, labels, remove):
                     pipeline.add(op.SetLabels(target, tuple(_each(labels)), remove))
+
+
+def _reading_its_subject_afresh(item: Any, pipeline: Pipeline) -> Any:
+    """`SET hit.views = hit.views + 1` must not build on what the hit's snapshot or projection had."""
+    subject = item.subject
+    if not pipeline.planning.foreign_entities or (isinstance(subject, Slot) and subject.found):
+        return item
+    return tree.rewrite(item, lambda node: Current(node) if node == subject else None)
 
 
 def _assigned_subject(item: tree.SetItem) -> tree.Expression | None:

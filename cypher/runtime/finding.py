@@ -23,6 +23,10 @@ def refetched(transaction: "Transaction", entity: Entity) -> Any:
     return fetch(entity.id)
 
 
+def current(transaction: "Transaction", value: Any) -> Any:
+    return (isinstance(value, Entity) and refetched(transaction, value)) or value
+
+
 def resolved(value: Any, kind: str) -> Any:
     if value is not None and type_name(value) != kind:
         raise type_mismatch(kind, value)

@@ -181,6 +181,19 @@ def test_a_hit_reads_as_the_snapshot_but_is_matched_and_written_as_it_is_now(gra
     }
 
 
+def test_a_write_through_a_hit_builds_on_the_whole_and_latest_node(graph):
+    same_documents(graph, 1, views=0)
+    hit = "CALL db.retrieve({query: 'same', include_properties: ['k']}) YIELD page "
+    writes = [
+        "UNWIND page.results AS hit WITH hit.node AS n SET n.views = n.views + 1",
+        "FOREACH (hit IN page.results | SET (hit.node).views = hit.node.views + 1)",
+        "WITH page.results[0].node AS n SET n = n {.*, views: n.views + 1}",
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(graph.run, [hit + write for write in writes] * 20))
+    assert dict(graph.value("MATCH (n) RETURN n")) == {"k": 0, "content": "the same words", "views": 60}
+
+
 def test_start_in_a_transaction_uses_its_snapshot_and_survives_its_rollback(graph):
     same_documents(graph, 3)
     with graph.session() as session, session.begin_transaction() as transaction:
