@@ -11,6 +11,7 @@ import numpy as np
 
 from ..storage import Snapshot, Store, Transaction
 from ..storage.catalog import labels_of
+from ..storage.errors import SnapshotTooOld
 from ..storage.records import pack
 from ..values.control import Control
 from .rows import ALIVE, Batch, FrozenRows, Rows, View
@@ -136,7 +137,10 @@ class DerivedIndex(Generic[V]):
                 row, since, digest = self._newest_row(id)
             if revision <= since:  # Indexed by a call that was cut short.
                 continue
-            found = entity and self._describe(entity)
+            try:
+                found = entity and self._describe(entity)
+            except SnapshotTooOld:  # Its vector has just been collected, so no reader can see this version.
+                continue
             fresh = found and int.from_bytes(blake2b(pack(found), digest_size=8).digest(), signed=True)
             if fresh == digest:
                 continue

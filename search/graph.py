@@ -11,6 +11,7 @@ from ..values.control import Control
 _LINKS = 16
 _BUILD_BREADTH = 100
 _LEAST_BREADTH = 64
+_QUICK = 400  # Results that a search may ask for on the event loop.
 
 
 class Graph:
@@ -34,6 +35,8 @@ class Graph:
 
     def nearest(self, queries: np.ndarray, count: int, control: Control) -> np.ndarray | None:
         """The slots of about the `count` nearest to each query. None if it cannot reach that many."""
+        if count * len(queries) > _QUICK:
+            control.blocking()
         while not self._lock.acquire(timeout=0.001):
             control.check()
         try:

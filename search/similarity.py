@@ -11,7 +11,8 @@ from .space import Space, unit
 from .vectors import VectorView, wrong_dimension
 
 _LEAST_SHARE = 0.1  # Of a graph's vectors that must be eligible for a walk to beat a scan.
-_DEEPEST_WALK = 4000
+_SCANNED_PER_VISIT = 200  # A walk spends as long on each result as a scan does on this many vectors.
+_SHALLOW_WALK = 300
 
 
 class Similarity:
@@ -108,7 +109,12 @@ class Similarity:
         vectors, view = self._vectors, self._view
         share = self.size / max(len(vectors.rows), 1)
         breadth = count if share == 1 else int(1.25 * count / max(share, _LEAST_SHARE))
-        if view.scope or self.size < self._threshold or share < _LEAST_SHARE or breadth > _DEEPEST_WALK:
+        if (
+            view.scope
+            or self.size < self._threshold
+            or share < _LEAST_SHARE
+            or breadth > max(_SHALLOW_WALK, self.size // _SCANNED_PER_VISIT)
+        ):
             return None
         vectors.space.wants_graph = True
         graph = vectors.space.graph

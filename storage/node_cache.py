@@ -3,10 +3,12 @@
 Most of a page's cost is finding fifty records and making objects of them. A version never changes, so the
 object can be kept until the commit log says that its node was written. This holds records, never results: what
 is on a page, and who may see it, is worked out for each call.
+
+A node's place is its id modulo the number of places. So a page is a few gathers from arrays, whose cache misses
+overlap, where a dict would take them one after another.
 """
 
-from collections import OrderedDict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from threading import Lock
 from typing import Any
@@ -18,16 +20,27 @@ from .errors import SnapshotTooOld
 from .records import SlimNode, pack
 from .snapshot import Snapshot
 
+_BYTES_PER_PLACE = 400
 _WARMING_STEP = 512
 
 
 class NodeCache:
     def __init__(self, capacity: int) -> None:
         self._room = self._capacity = capacity  # Bytes.
-        self._nodes: OrderedDict[int, SlimNode] = OrderedDict()  # Each is the latest as of `_revision`.
-        self._revision = 0
+        self._places = max(1, capacity // _BYTES_PER_PLACE)
+        self._revision = 0  # Each node here is the latest as of this.
         self._warmed = 0  # The revision up to which `warm` has looked.
+        self._hand = 0  # The next place to be emptied for room.
         self._lock = Lock()
+
+    @cached_property
+    def _nodes(self) -> np.ndarray:
+        return np.empty(self._places, object)
+
+    @cached_property
+    def _tags(self) -> np.ndarray:
+        """For each place: its node's id plus one, its revision, and the hash of what it has kept apart."""
+        return np.zeros((self._places, 3), np.int64)
 
     def without(self, key: str, ids: np.ndarray, then: Snapshot, now: Snapshot) -> list[Any]:
         """Nodes of a snapshot, less one property. None for each that needs more work than that.
@@ -36,17 +49,20 @@ class NodeCache:
         """
         if self._revision < now.revision:
             self._follow(now)
-        known = self._revision
-        nodes = list(map(self._nodes.get, ids.tolist()))
-        if not all(nodes):
-            places = [place for place, node in enumerate(nodes) if node is None]
-            for place, node in zip(places, self._load(ids[places], then, known)):
-                nodes[place] = node
-        (only_key, packed_key), revision = _packed(key), then.revision
+        (only_key, packed_key), places = _packed(key), ids % self._places
+        with self._lock:
+            known, nodes = self._revision, self._nodes.take(places).tolist()
+            held, revisions, apart = self._tags.take(places, 0).T
+        absent = held != ids + 1
+        if not (absent | (revisions > then.revision) | (apart != hash(only_key))).any():
+            return nodes
+        absent = np.flatnonzero(absent)
+        for place, node in zip(absent.tolist(), self._load(ids[absent], then, known) if len(absent) else ()):
+            nodes[place] = node
         return [
             node
             if node
-            and node.revision <= revision
+            and node.revision <= then.revision
             and (node.apart == only_key if node.apart else packed_key not in node.body)
             else None
             for node in nodes
@@ -55,18 +71,20 @@ class NodeCache:
     def warm(self, now: Snapshot) -> None:
         """Fill what room there is with the nodes that have been written since the last call."""
         self._follow(now)
-        if self._room <= self._capacity // 16:
-            self._warmed = now.revision
-            return
-        try:
-            ids = now.changed_since(Node.kind, self._warmed).tolist()
-            nodes = (node for id in ids if (node := now.entity(Node.kind, id)))
-        except SnapshotTooOld:
-            nodes = now.everything(Node.kind)
-        while self._room > self._capacity // 16 and (some := list(islice(nodes, _WARMING_STEP))):
-            now.control.check()
-            self._load(np.array([node.id for node in some]), now, self._revision)
+        if self._has_room:
+            try:
+                ids = now.changed_since(Node.kind, self._warmed).tolist()
+                nodes = (node for id in ids if (node := now.entity(Node.kind, id)))
+            except SnapshotTooOld:
+                nodes = now.everything(Node.kind)
+            while self._has_room and (some := list(islice(nodes, _WARMING_STEP))):
+                now.control.check()
+                self._load(np.array([node.id for node in some]), now, self._revision)
         self._warmed = now.revision
+
+    @property
+    def _has_room(self) -> bool:
+        return self._room > self._capacity // 16
 
     def _load(self, ids: np.ndarray, snapshot: Snapshot, known: int) -> list[SlimNode | None]:
         """None for a node that has been written since the snapshot."""
@@ -76,29 +94,36 @@ class NodeCache:
         ]
         for place in changed:
             nodes[place] = None
+        by_place = {node.id % self._places: node for node in nodes if node}
+        places, tags = (
+            list(by_place),
+            [(node.id + 1, node.revision, hash(node.apart)) for node in by_place.values()],
+        )
         with self._lock:
-            if self._revision == known:  # Otherwise the news of a write to one of them may have passed.
-                for node in filter(None, nodes):
-                    self._forget(node.id)
-                    self._nodes[node.id] = node
-                    self._room -= node.footprint()
+            if (
+                places and self._revision == known
+            ):  # Otherwise the news of a write to one of them may have passed.
+                self._empty(places)
+                self._nodes[places], self._tags[places] = list(by_place.values()), tags
+                self._room -= sum(node.footprint() for node in by_place.values())
                 while self._room < 0:
-                    self._forget(next(iter(self._nodes)))
+                    self._empty(slice(self._hand, self._hand + 64))
+                    self._hand = self._hand + 64 if self._hand + 64 < self._places else 0
         return nodes
 
     def _follow(self, now: Snapshot) -> None:
         try:
-            written = now.changed_since(Node.kind, self._revision).tolist() if self._nodes else None
+            written = now.changed_since(Node.kind, self._revision) if self._room < self._capacity else None
         except SnapshotTooOld:
             written = None
         with self._lock:
-            for id in list(self._nodes) if written is None else written:
-                self._forget(id)
+            if self._room < self._capacity:
+                self._empty(slice(None) if written is None else np.unique(written % self._places))
             self._revision = max(self._revision, now.revision)
 
-    def _forget(self, id: int) -> None:
-        if node := self._nodes.pop(id, None):
-            self._room += node.footprint()
+    def _empty(self, places: Any) -> None:
+        self._room += sum(node.footprint() for node in self._nodes[places].tolist() if node)
+        self._nodes[places], self._tags[places] = None, 0
 
 
 @lru_cache(64)
