@@ -38,7 +38,6 @@ function openView() {
 }
 
 function changeContext() {
-  chosen.roles.disabled = chosen.tenant.disabled || !chosen.tenant.value;
   for (const view of VIEWS.values()) view.reset(context());
   openView();
 }
@@ -85,6 +84,7 @@ login.addEventListener("submit", (event) => {
 });
 
 byId("logout").addEventListener("click", () => location.reload());
+chosen.tenant.addEventListener("input", () => (chosen.roles.disabled = !chosen.tenant.value));
 byId("context").addEventListener("change", changeContext);
 byId("context").addEventListener("submit", (event) => event.preventDefault());
 

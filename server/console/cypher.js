@@ -43,6 +43,8 @@ const changes = (counters) =>
     .filter(([, number]) => typeof number === "number" && number)
     .map(([name, number]) => `${name.replace(/[A-Z]/g, " $&").toLowerCase()}: ${number.toLocaleString("en")}`);
 
+const cell = (value) => html("div", {}, folded(literal(value)));
+
 function* operators({ operatorType, arguments: details, records, children }, depth = 0) {
   const estimate = details.EstimatedRows;
   yield ["  ".repeat(depth) + operatorType.split("@")[0], details.Details, estimate && String(Math.round(estimate)), records];
@@ -54,7 +56,7 @@ function show({ data: { fields, values }, totalRows, counters, notifications = [
   const found = [...entities(values.flat())];
   const forms = {
     ...(found.some((typed) => typed.$type === "Node") && { Graph: () => picture(found) }),
-    ...(values.length && { Table: () => table(fields, values.map((row) => row.map((value) => folded(literal(value))))) }),
+    ...(values.length && { Table: () => table(fields, values.map((row) => row.map(cell))) }),
     ...(plan && { Plan: () => table(["Operator", "Details", "Estimated rows", "Rows"], [...operators(plan)]) }),
   };
   const rows = fields.length && (totalRows > MAX_ROWS ? `the first ${MAX_ROWS} of ` : "") + count(totalRows, "row");

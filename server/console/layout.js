@@ -2,8 +2,13 @@
 // Nothing is random, so the same answer always gives the same picture.
 
 const STEPS = 300;
-const SPACING = 85;
+const SPACING = 80;
+const GRAVITY = 0.12;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
+// Repulsion fades fast with distance, so that islands lie close together.
+const repulsion = (distance) => (1.5 * SPACING ** 3) / distance ** 2;
+const attraction = (distance) => -(distance ** 2) / SPACING / 2;
 
 /** Gives each node `x` and `y`. A link has the nodes `start` and `end`. `aspect` is width over height. */
 export function layOut(nodes, links, aspect) {
@@ -12,11 +17,11 @@ export function layOut(nodes, links, aspect) {
     node.y = SPACING * Math.sqrt(i) * Math.sin(i * GOLDEN_ANGLE);
   }
   for (let step = STEPS; step > 0; step--) {
-    for (const node of nodes) [node.pushX, node.pushY] = [(-0.5 * node.x) / aspect, -0.5 * node.y * aspect];
+    for (const node of nodes) [node.pushX, node.pushY] = [-GRAVITY * node.x, -GRAVITY * node.y * aspect];
     for (const [i, one] of nodes.entries()) {
-      for (let j = 0; j < i; j++) push(one, nodes[j], (distance) => SPACING ** 2 / distance);
+      for (let j = 0; j < i; j++) push(one, nodes[j], repulsion);
     }
-    for (const { start, end } of links) push(start, end, (distance) => -(distance ** 2) / SPACING / 2);
+    for (const { start, end } of links) push(start, end, attraction);
     const reach = (SPACING * step) / STEPS / 2; // Moves shrink, so that the picture settles.
     for (const node of nodes) {
       const share = Math.min(0.2, reach / Math.hypot(node.pushX, node.pushY));

@@ -26,8 +26,7 @@ export function open() {
   }
 }
 
-const size = (bytes) =>
-  bytes.toLocaleString("en", { notation: "compact", style: "unit", unit: "byte", unitDisplay: "narrow" }).replace("BB", "GB");
+const size = (bytes) => `${Math.ceil(bytes / 1024).toLocaleString("en")} KiB`;
 
 async function cursors(options) {
   const [usage] = await records(context, "CALL dbms.cursorUsage()", options);

@@ -10,6 +10,7 @@ from aiohttp import web
 from ...bolt.backend import Options
 from ...values.control import Control
 from ...values.errors import InvalidRequest
+from ...values.limits import check_extent
 from ..engine import Answer, Engine, Session
 from ..gateway import plain_json, typed_json
 from ..settings import MEBIBYTE
@@ -144,7 +145,7 @@ class QueryApi:
             if answer is None:
                 return ending
             values = []
-            for row in answer.rows[: call.body.max_rows]:
+            for row in check_extent(answer.rows[: call.body.max_rows]):
                 control.check()
                 values.append([encode(value, control) for value in row])
             summary = describe_summary(answer.summary, counters=bool(call.body.include_counters))

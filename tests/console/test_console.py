@@ -99,7 +99,7 @@ def test_a_tenant_user_renews_a_password_and_sees_only_their_own(page, server, g
     page.keyboard.press("Enter")
     search(page, "walrus")
     expect(titles(page)).to_have_text(["Walrus of acme"])
-    expect(page.get_by_label("Tenant")).to_be_disabled()
+    expect(page.get_by_role("textbox", name="Tenant")).to_be_disabled()
     page.get_by_role("link", name="Status").click()
     expect(page.locator("#cursors")).to_contain_text("Not for this account")
     server.system.run("DROP USER $user", user=user)
@@ -120,7 +120,9 @@ def test_with_login_off_it_opens_at_once_and_says_when_the_server_has_gone(page,
 def test_marks_count_code_points_and_the_excerpt_finds_them(console, graph):
     body = "🐳 filler words " * 60 + "𝔘𝔫𝔦 walrus dive for clams. " + "more filler " * 60
     graph.run("CREATE ({title: '😀😀 The Walrus', body: $body, _kept: $body + $body})", body=body)
-    graph.run("CREATE ({title: 'Seals', section: 'Diet', body: 'Nothing about them here', tags: ['🦭', '🦭 clam']})")
+    graph.run(
+        "CREATE ({title: 'Seals', section: 'Diet', body: 'Nothing about them here', tags: ['🦭', '🦭 clam']})"
+    )
     search(console, "walrus clam")
     expect(console.locator("mark")).to_have_text(["Walrus", "walrus", "clams", "clam"])
     expect(titles(console)).to_have_text(["😀😀 The Walrus", "Seals › Diet"])

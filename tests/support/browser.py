@@ -33,5 +33,5 @@ def run(page, statement):
 
 
 def choose_scope(page, field, value):
-    page.get_by_label(field).fill(value)
+    page.get_by_role("textbox", name=field).fill(value)
     page.keyboard.press("Tab")
