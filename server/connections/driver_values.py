@@ -1,6 +1,6 @@
 """Between the engine's values and the driver's, which hold only the years 1 to 9999."""
 
-from datetime import date, timedelta, timezone
+from datetime import date, tzinfo
 from typing import Any
 
 import pytz
@@ -104,8 +104,10 @@ def _offset(value: time.Time | time.DateTime) -> int | None:
     return None if offset is None else int(offset.total_seconds())
 
 
-def _fixed(offset: int) -> timezone:
-    return timezone(timedelta(seconds=offset))
+def _fixed(offset: int) -> tzinfo:
+    if offset % 60:
+        raise OverflowError("its offset from UTC is not whole minutes")
+    return pytz.FixedOffset(offset // 60)
 
 
 def _date(days: int) -> time.Date:

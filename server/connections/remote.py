@@ -1,5 +1,6 @@
 """A running Pagebolt or Neo4j, through the official driver."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,9 @@ from .connection import Connection, Refused, Rows, Unavailable
 from .driver_values import from_driver, to_driver
 
 _CONNECT_SECONDS = 10
+
+# With no handler, the driver prints each notification and failure itself.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class LoginRefused(Unavailable):

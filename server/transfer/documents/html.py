@@ -24,8 +24,8 @@ _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _VOID = _names("area base br col embed hr img input link meta source track wbr")
 _UNREAD = _names("button footer nav noscript script select style svg template title")
 _NAVIGATION = _names(
-    "breadcrumb breadcrumbs contentinfo footer headerlink navbar navfooter navheader navigation "
-    "sphinxsidebar toc toctree-wrapper"
+    "breadcrumb breadcrumbs contentinfo footer headerlink indexdiv indextable navbar navfooter navheader "
+    "navigation sphinxsidebar toc toctree-wrapper"
 )
 # Only elements that must be closed: nothing else says where they end. A page's own class says little.
 _MAY_BE_NAVIGATION = _names("a aside div header ol section span table ul")

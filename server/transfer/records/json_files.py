@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import ijson
@@ -13,6 +15,8 @@ from ..report import BadInput, Place, Report, shown
 from .options import Record, RowOptions
 
 _PIECE = 1 << 16
+_MOST_NESTING = 100
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 def read_json_lines(file: File, report: Report) -> Iterator[Record]:
@@ -80,15 +84,35 @@ def _wrapped(file: File, options: RowOptions, report: Report) -> str:
     return f"{min(arrays)}.item"
 
 
+class _Nesting:
+    """ijson names each value by its whole path, which takes memory in the square of the depth."""
+
+    def __init__(self) -> None:
+        self._events = ijson.sendable_list()
+        self._parser = ijson.basic_parse_coro(self._events, multiple_values=True)
+        self._depth = 0
+
+    def deepest_in(self, piece: bytes) -> int:
+        with suppress(ijson.JSONError):  # The parser that follows meets it too.
+            self._parser.send(piece)
+        depths = list(accumulate([_STEPS.get(event, 0) for event, _ in self._events], initial=self._depth))
+        self._events.clear()
+        self._depth = depths[-1]
+        return max(depths)
+
+
 def _parse(file: File, parser: Any) -> Iterator[tuple[int, int, list[Any]]]:
     """Feeds it a line at a time. Yields each piece's line and size, and what that piece completed."""
     found = ijson.sendable_list()
     sink = parser(found, multiple_values=True)
-    line = 1
+    nesting, line = _Nesting(), 1
     with file.open() as text:
         try:
             while piece := text.readline(_PIECE):
-                sink.send(piece.encode())
+                data = piece.encode()
+                if nesting.deepest_in(data) > _MOST_NESTING:
+                    raise BadInput(f"this is nested deeper than {_MOST_NESTING} levels.", line)
+                sink.send(data)
                 yield line, len(piece), found
                 found.clear()
                 line += piece.endswith("\n")
