@@ -67,7 +67,8 @@ class Lengths(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class _Contents:
-    index: "TextIndex"
+    """It does not refer to its index: as a cycle, a replaced one would keep its memory and files for long."""
+
     segments: tuple[Segment, ...]
     lengths: dict[Any, Lengths] = field(default_factory=dict)  # Of whole views, by boosts.
 
@@ -108,10 +109,10 @@ class TextIndex(DerivedIndex["TextView"]):
         return np.bincount(rows, lengths, len(contents)).astype(np.int32)
 
     def _freeze(self) -> _Contents:
-        return _Contents(self, tuple(self._segments))
+        return _Contents(tuple(self._segments))
 
     def _view(self, rows: FrozenRows, contents: _Contents, transaction: Transaction) -> "TextView":
-        return TextView(rows, contents, transaction)
+        return TextView(self, rows, contents, transaction)
 
     def tend(self, control: Control) -> None:
         with self.lock:
@@ -167,11 +168,13 @@ def _saved_segments(saved: dict[str, Any] | None) -> list[Segment]:
 
 
 class TextView(View):
-    def __init__(self, rows: FrozenRows, contents: _Contents, transaction: Transaction) -> None:
-        super().__init__(rows, transaction, contents.index.definition.kind)
+    def __init__(
+        self, index: TextIndex, rows: FrozenRows, contents: _Contents, transaction: Transaction
+    ) -> None:
+        super().__init__(rows, transaction, index.definition.kind)
         self._contents = contents
-        self._index = contents.index
-        self.analyzer = contents.index.analyzer
+        self._index = index
+        self.analyzer = index.analyzer
 
     def vocabulary(self) -> Iterator[str]:
         """Every term of every row, field and tenant; `frequencies` tells which of them this view holds."""
