@@ -11,6 +11,7 @@ from .functions import Function
 from .plan import Plan, Result
 from .planner import operators as op
 from .planner.binding import bind
+from .planner.columnar import with_columns
 from .planner.explain import describe, describe_command
 from .planner.pipeline import Pipeline, Planning
 from .planner.queries import plan_query
@@ -32,6 +33,7 @@ def assemble(
     statistics: Statistics,
     functions: Mapping[str, Function],
     check_parameters: Callable[[Context], object],
+    columnar_rows: int,
 ) -> Plan:
     statement, notifications = analysis.statement, analysis.notifications
     command = statement.body
@@ -57,6 +59,8 @@ def assemble(
     reads_files = any(isinstance(node, tree.LoadCsv) for node in nodes)
     pipeline = new_pipeline(statistics, functions, writes)
     body = pipeline.body(plan_query(command, pipeline))
+    if not (writes or batched or calls or statistics.scoped):
+        body = with_columns(body, pipeline.planning.is_deterministic, columnar_rows)
 
     profiled = statement.mode == "PROFILE"
     if statement.mode == "EXPLAIN":

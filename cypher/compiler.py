@@ -17,6 +17,7 @@ from .context import Context
 from .execution import TOO_DEEP
 from .functions import Function
 from .plan import Plan
+from .planner.columnar import LEAST_ROWS
 from .planner.statistics import Counts, Statistics, drifted
 from .predicate import Predicate, compile_predicate
 from .procedure import Procedure
@@ -60,10 +61,12 @@ class Compiler:
         procedures: Mapping[str, Procedure],
         functions: Mapping[str, Function],
         plan_cache_size: int = 1000,
+        columnar_rows: int = LEAST_ROWS,
     ) -> None:
         self.procedures = procedures
         self.functions = functions
         self._cache = LRUCache[Hashable, _Entry](plan_cache_size, lambda entry: entry.places)
+        self._columnar_rows = columnar_rows
         self._lock = Lock()
 
     def compile(self, text: str, transaction: "Transaction") -> Plan:
@@ -108,6 +111,6 @@ class Compiler:
             def check_parameters(context: Context) -> None:
                 analyse(text, self.procedures, self.functions, context.parameters)
 
-            compiled = assemble(analysis, statistics, self.functions, check_parameters)
+            compiled = assemble(analysis, statistics, self.functions, check_parameters, self._columnar_rows)
         places, version = 1 + len(text) // _ENTRY_TEXT, transaction.catalog.version
         return _Entry(compiled, places, version, statistics.counts, warnings_hold, transaction.revision)

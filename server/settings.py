@@ -73,6 +73,8 @@ class Settings:
     page_trace: bool = _option(False, "Log one line of JSON for each page served.")
     history_seconds: float = _option(3600.0, "How long a replaced version stays readable.", minimum=0.001)
 
+    column_cache: int = _option(512, "Mebibytes of columns that each database may keep for large scans.")
+    columnar_rows: int = _option(600, "Estimated rows from which a statement runs on columns.")
     plan_cache: int = _option(1000, "Compiled statements kept. 0 turns the cache off.")
     result_cache: int = _option(64, "Mebibytes of results kept. 0 turns the cache off.")
 

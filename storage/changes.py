@@ -1,8 +1,9 @@
 """A transaction's private writes, and the change set that they become."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from sortedcontainers import SortedList
@@ -21,6 +22,8 @@ PROPERTY_KEYS = {Node.kind: "N", Relationship.kind: "R"}
 # What a transaction conflicts on: a stored entity as (kind, id), or new entries as (ENTRIES, their prefix).
 Claim = tuple[int, Any]
 ENTRIES = 0
+
+Shape = tuple[int, tuple[str, ...], tuple[str, ...]]  # What counters see of a version: kind, labels and keys.
 
 
 @dataclass(slots=True)
@@ -47,36 +50,78 @@ class ChangeSet:
     linked: list[int] = field(default_factory=list)  # Nodes that must still exist.
 
 
+class Entries:
+    """A set of entries. Most questions are about one stem, so stems are put in order only for a wider one."""
+
+    def __init__(self) -> None:
+        self._by_stem: dict[bytes, set[bytes]] = {}
+        self._sorted: Any = SortedList()
+        self._unsorted: list[bytes] = []
+
+    def add(self, entry: bytes) -> None:
+        if (entries := self._by_stem.get(stem := entry[:-8])) is None:
+            self._by_stem[stem] = {entry}
+            self._unsorted.append(stem)
+        else:
+            entries.add(entry)
+
+    def discard(self, entry: bytes) -> bool:
+        """Whether it was there."""
+        entries = self._by_stem.get(stem := entry[:-8])
+        if entries is None or entry not in entries:
+            return False
+        entries.remove(entry)
+        if not entries:
+            del self._by_stem[stem]
+            self._in_order().remove(stem)
+        return True
+
+    def within(self, span: keys.Range) -> Sequence[bytes]:
+        if keys.is_of_stem(span):
+            entries = self._by_stem.get(span[0])
+            return sorted(entries) if entries else ()
+        stems = self._in_order().irange(*span, inclusive=(True, False))
+        return [entry for stem in stems for entry in sorted(self._by_stem[stem])]
+
+    def all(self) -> list[bytes]:
+        return sorted(chain.from_iterable(self._by_stem.values()))
+
+    def _in_order(self) -> Any:
+        if self._unsorted:
+            self._sorted.update(self._unsorted)
+            self._unsorted.clear()
+        return self._sorted
+
+
 class WriteSet:
     """The versions that a transaction has written, and how they change the entries and counters."""
 
     def __init__(self) -> None:
         self.versions: dict[int, dict[int, Any]] = {Node.kind: {}, Relationship.kind: {}}
         self.created: dict[int, set[int]] = {Node.kind: set(), Relationship.kind: set()}
-        self.added: Any = SortedList()
+        self.added = Entries()
         self.removed: set[bytes] = set()
-        self.counts: Counter[str] = Counter()
         self.claims: list[Claim] = []  # In the order in which they were made.
         self.weight = 0  # Of `versions`.
+        self._counts: Counter[str] = Counter()
+        self._uncounted: defaultdict[Shape, int] = defaultdict(int)
 
-    def put(self, old: Entity | None, new: Entity, gained: set[bytes], lost: set[bytes]) -> None:
+    def put(self, old: Entity | None, new: Entity, gained: Iterable[bytes], lost: Iterable[bytes]) -> None:
         versions = self.versions[new.kind]
-        if (earlier := versions.get(new.id)) is not None:
-            self.weight -= weight_of(earlier)
-        elif old is not None:
-            self.claims.append((new.kind, new.id))
-        self.weight += weight_of(new)
-        versions[new.id] = new
         if old is None:
             self.created[new.kind].add(new.id)
         else:
-            self.counts.subtract(counters_of(old))
-        if not new.deleted:
-            self.counts.update(counters_of(new))
-        for entry in lost:
-            if entry in self.added:
-                self.added.remove(entry)
+            self._uncounted[shape_of(old)] -= 1
+            if new.id in versions:
+                self.weight -= weight_of(old)
             else:
+                self.claims.append((new.kind, new.id))
+        self.weight += weight_of(new)
+        versions[new.id] = new
+        if not new.deleted:
+            self._uncounted[shape_of(new)] += 1
+        for entry in lost:
+            if not self.added.discard(entry):
                 self.removed.add(entry)
         for entry in gained:
             if entry in self.removed:
@@ -84,8 +129,13 @@ class WriteSet:
             else:
                 self.added.add(entry)
 
-    def added_in(self, span: keys.Range) -> list[bytes]:
-        return list(self.added.irange(*span, inclusive=(True, False)))
+    @property
+    def counts(self) -> Counter[str]:
+        while self._uncounted:
+            shape, step = self._uncounted.popitem()
+            for counter in counters_of(shape):
+                self._counts[counter] += step
+        return self._counts
 
     def fill(self, changes: ChangeSet, catalog: Catalog, wire: records.WireEncoder | None) -> None:
         """Encode the writes. This is most of a commit's work, and needs no lock."""
@@ -105,7 +155,7 @@ class WriteSet:
         for id in linked:
             if id in nodes and nodes[id].deleted:
                 raise still_linked(id)
-        changes.added, changes.removed = list(self.added), sorted(self.removed)
+        changes.added, changes.removed = self.added.all(), sorted(self.removed)
         changes.counts = {name: step for name, step in self.counts.items() if step}
         changes.claimed = sorted({key for kind, key in self.claims if kind == ENTRIES})
         changes.linked = sorted(linked - new_nodes)
@@ -126,15 +176,14 @@ def weight_of(entity: Entity) -> int:
     return weight
 
 
-def counters_of(entity: Entity) -> tuple[str, ...]:
-    """The counters that include this version."""
+def shape_of(entity: Entity) -> Shape:
     names = entity.keys if isinstance(entity, records.Stored) else entity.properties
-    return _counters(entity.kind, labels_of(entity), tuple(names))
+    return entity.kind, labels_of(entity), tuple(names)
 
 
-@lru_cache(1024)
-def _counters(kind: int, labels: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
-    return *(LABELS[kind] + label for label in ("", *labels)), *(PROPERTY_KEYS[kind] + name for name in names)
+def counters_of(shape: Shape) -> list[str]:
+    kind, labels, names = shape
+    return [LABELS[kind] + label for label in ("", *labels)] + [PROPERTY_KEYS[kind] + name for name in names]
 
 
 def still_linked(node: int) -> ConstraintViolation:

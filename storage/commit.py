@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from time import time
+from typing import Any
 
 import msgpack
 
@@ -128,13 +129,15 @@ def apply(tables: Tables, txn: Txn, changes: ChangeSet) -> int:
     at = number(revision)
     garbage: defaultdict[str, list[bytes]] = defaultdict(list)
     changed: dict[int, list[bytes]] = {Node.kind: [], Relationship.kind: []}
+    created: dict[int, list[tuple[bytes, bytes]]] = {Node.kind: [], Relationship.kind: []}
+    arrays: list[tuple[bytes, bytes]] = []
 
     for write in changes.writes:
         id, table = number(write.id), tables.latest[write.kind]
         entity = bytes([write.kind]) + id
         changed[write.kind].append(id)
         if write.new:
-            txn.put(id, at + write.record, db=table)
+            created[write.kind].append((id, at + write.record))
         else:
             old = txn.replace(id, at + write.record, db=table)
             txn.put(entity + old[:8], old, db=tables.history)
@@ -144,7 +147,10 @@ def apply(tables: Tables, txn: Txn, changes: ChangeSet) -> int:
             if not write.record:
                 garbage[_LATEST[write.kind]].append(id)
         if write.arrays:
-            txn.put(entity + at, write.arrays, db=tables.arrays)
+            arrays.append((entity + at, write.arrays))
+    for kind, items in created.items():
+        _put_sorted(txn, tables.latest[kind], items)
+    _put_sorted(txn, tables.arrays, arrays)
 
     cursor = txn.cursor(tables.entries)
     for entry in changes.removed:
@@ -175,6 +181,14 @@ def apply(tables: Tables, txn: Txn, changes: ChangeSet) -> int:
         txn.put(at, records.pack(garbage), append=True, db=tables.garbage)
     tables.set_head(txn, revision, catalog_version)
     return revision
+
+
+def _put_sorted(txn: Txn, table: Any, items: list[tuple[bytes, bytes]]) -> None:
+    """Told that they go at the end, LMDB fills each page. Otherwise it leaves them half empty."""
+    if items:
+        cursor = txn.cursor(table)
+        _, added = cursor.putmulti(items, append=not cursor.last() or cursor.key() < items[0][0])
+        assert added == len(items), "writes come in the order of their keys"
 
 
 def committed_at(log_entry: bytes) -> float:

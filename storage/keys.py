@@ -5,6 +5,8 @@
     A node direction type other id      a relationship joins two nodes; one entry for each end
     I index value... id                 an entity has these values for an index's properties
 
+An entry less its id is a *stem*.
+
 A value's key is equal exactly when the values are (so 1 and 1.0 share one), and sorts as values of its type
 do as far as LMDB's 511 bytes allow. Past that a digest stands in, so a range can hold a few strangers.
 """
@@ -29,7 +31,10 @@ DIGESTED = 0xFF  # In place of a name's length: a digest follows.
 MAX_INDEX_PROPERTIES = 16
 
 _DOUBLE = Struct(">d")
+_NUMBER = Struct(">cdH")
+_EXACT = 1 << 53
 _SIGN = 1 << 63
+_PAST_IDS = b"\x80\0"  # No id begins so, and no other range ends so.
 _ROOM = 480  # For the values of one entry.
 _UNORDERED = {list: b"l", bytes: b"y", Duration: b"u", Point: b"p", Vector: b"v"}
 
@@ -53,6 +58,14 @@ def starting_with(prefix: bytes) -> Range:
     return prefix, stem[:-1] + bytes([stem[-1] + 1])
 
 
+def of_stem(stem: bytes) -> Range:
+    return stem, stem + _PAST_IDS
+
+
+def is_of_stem(span: Range) -> bool:
+    return span[1].endswith(_PAST_IDS)
+
+
 def label_prefix(kind: int, label: str) -> bytes:
     return (b"L" if kind == Node.kind else b"T") + name(label)
 
@@ -69,6 +82,12 @@ def link_prefix(
 def index_prefix(index: Index, values: Sequence[Any] = ()) -> bytes:
     room = _ROOM // len(index.properties)
     return b"I" + index.id.to_bytes(4) + b"".join([_value_key(value, room) for value in values])
+
+
+def equal_to(index: Index, values: Sequence[Any]) -> Range:
+    """Entries with these values for the index's first properties."""
+    prefix = index_prefix(index, values)
+    return of_stem(prefix) if len(values) == len(index.properties) else starting_with(prefix)
 
 
 def index_id(entry: bytes) -> int | None:
@@ -114,6 +133,8 @@ def index_entry(index: Index, entity: Entity) -> bytes | None:
 def _value_key(value: Any, room: int) -> bytes:
     """No key is the beginning of another, so keys can be joined."""
     key, kind = _ordered(value, room), type(value)
+    if kind is int:
+        return key
     if kind is str:
         data = value.encode()
         return key + b"\0" if len(key) == len(data) + 2 else key + b"\1" + _digest(data)
@@ -135,6 +156,8 @@ def _ordered(value: Any, room: int) -> bytes:
     if kind is int or kind is float:
         if value != value:
             return b"N"
+        if 0 <= value < _EXACT:  # The usual case of what follows: negating sets the sign bit.
+            return _NUMBER.pack(b"n", -(value + 0.0), 0x8000)
         nearest = value + 0.0
         bits = int.from_bytes(_DOUBLE.pack(nearest))
         rest = value - int(nearest) if kind is int else 0  # What a float cannot hold of a large integer.

@@ -12,12 +12,14 @@ Long float lists are kept apart, so that reading a title never decodes an embedd
 """
 
 import struct
+import threading
 from collections.abc import Callable
 from dataclasses import astuple
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgpack
+import msgspec
 import numpy as np
 
 from ..values.errors import CypherTypeError
@@ -37,6 +39,7 @@ TOMBSTONE = 8  # A record of this length.
 _HEADER = struct.Struct(">QII")
 _ENDS = struct.Struct(">II")
 _LONG_LIST = 16
+_KEPT_BUFFER = 1 << 16  # Bytes. A packer never gives back the room that it has grown.
 _EXTENSIONS = (Date, LocalTime, Time, LocalDateTime, DateTime, Duration, Point, Vector)  # By msgpack code.
 _SINGLE = frozenset({bool, int, float, str, bytes, *_EXTENSIONS})
 _LISTABLE = _SINGLE - {bytes, Vector}
@@ -63,20 +66,32 @@ def storable(value: Any) -> Any:
 
 
 def _to_extension(value: Any) -> msgpack.ExtType:
-    return msgpack.ExtType(_EXTENSIONS.index(type(value)), pack(astuple(value)))
+    return msgpack.ExtType(_EXTENSIONS.index(type(value)), msgpack.packb(astuple(value)))
 
 
-def _from_extension(code: int, data: bytes) -> Any:
-    return _EXTENSIONS[code](*msgpack.unpackb(data))
+def _from_extension(code: int, data: memoryview) -> Any:
+    return _EXTENSIONS[code](*unpack(data))
+
+
+class _Packing(threading.local):
+    """Making a packer costs more than packing a record does."""
+
+    def __init__(self) -> None:
+        self.pack = msgpack.Packer(default=_to_extension, buf_size=1024).pack
+
+
+_PACKING = _Packing()
 
 
 def pack(value: Any) -> bytes:
     """msgpack, with Cypher's own value types."""
-    return msgpack.Packer(default=_to_extension, buf_size=1024).pack(value)
+    data = _PACKING.pack(value)
+    if len(data) > _KEPT_BUFFER:
+        _PACKING.__init__()
+    return data
 
 
-def unpack(data: bytes) -> Any:
-    return msgpack.unpackb(data, ext_hook=_from_extension)
+unpack: Callable[[bytes | memoryview], Any] = msgspec.msgpack.Decoder(ext_hook=_from_extension).decode
 
 
 def encode(entity: Entity, wire: WireEncoder | None) -> tuple[bytes, bytes | None]:
@@ -132,8 +147,8 @@ class Stored(Entity):
     def _decode(self) -> list[Any]:
         record = self._record or self._fetch()
         _, names_end, body_end = _HEADER.unpack_from(record)
-        body = msgpack.unpackb(record[names_end:body_end], ext_hook=_from_extension)
-        body.append(msgpack.unpackb(record[16:names_end]) if names_end > 16 else ())
+        body = unpack(record[names_end:body_end])
+        body.append(unpack(record[16:names_end]) if names_end > 16 else ())
         self._body = body
         return body
 

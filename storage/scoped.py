@@ -38,8 +38,8 @@ class ScopedTransaction(Transaction):
     def _find(self, kind: int, span: keys.Range) -> Iterator[Any]:
         return filter(self._sees, super()._find(kind, span))
 
-    def _links(self, prefix: bytes) -> Iterator[Any]:
-        return filter(self._sees, super()._links(prefix))
+    def _links(self, span: keys.Range) -> Iterator[Any]:
+        return filter(self._sees, super()._links(span))
 
     def _labelled(self, kind: int, label: str | None) -> Iterator[Any]:
         """Start from the tenant's own nodes, so that a scan costs what the tenant's size warrants."""

@@ -6,6 +6,8 @@ and closes it before anything is handed out; scans do so once per batch. So an i
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import chain
+from struct import Struct
 from typing import Any, TypeVar
 
 import msgpack
@@ -20,9 +22,11 @@ from .records import FROM_RECORD, TOMBSTONE, StoredRelationship
 from .tables import Tables, Txn, last_at_or_before
 
 T = TypeVar("T")
+Convert = Callable[[Txn, list[tuple[bytes, bytes]]], list[T]]
 
 _FIRST_BATCH, _BATCH = 32, 512
 _EVERYTHING: Range = (b"\0", b"\xff")
+_LINK_HEAD, _LINK_TAIL = Struct(">xQc"), Struct(">QQ")  # The type's name lies between them.
 
 
 class Snapshot:
@@ -34,6 +38,9 @@ class Snapshot:
         self.revision = revision
         self.control = control
         self.database = tables.id
+
+    def at(self, revision: int) -> "Snapshot":
+        return Snapshot(self._tables, revision, self.control)
 
     def _read(self) -> Txn:
         txn = self._tables.env.begin()
@@ -94,25 +101,36 @@ class Snapshot:
 
     # Scans
 
-    def _scan(self, table: Any, span: Range, convert: Callable[[Txn, list[Any]], list[T]]) -> Iterator[T]:
-        (low, high), size = span, _FIRST_BATCH
+    def _scan(self, table: Any, span: Range, convert: Convert[T]) -> Iterator[T]:
+        """Most scans end within their first batch, which is read at once."""
+        batch, resume = self._batch(table, span[0], span[1], _FIRST_BATCH, convert)
+        if not resume:
+            return iter(batch)
+        return chain(batch, chain.from_iterable(self._later_batches(table, resume, span[1], convert)))
+
+    def _later_batches(self, table: Any, low: bytes, high: bytes, convert: Convert[T]) -> Iterator[list[T]]:
+        size = _FIRST_BATCH
         while low:
-            with self._read() as txn:
-                cursor, items = txn.cursor(table), []
-                resume = b""
-                if cursor.set_range(low):
-                    for item in cursor:
-                        if item[0] >= high:
-                            break
-                        if len(items) == size:
-                            resume = item[0]
-                            break
-                        items.append(item)
-                batch = convert(txn, items) if items else ()
-            yield from batch
-            if resume:
-                self.control.check()
-            low, size = resume, min(size * 4, _BATCH)
+            self.control.check()
+            size = min(size * 4, _BATCH)
+            batch, low = self._batch(table, low, high, size, convert)
+            yield batch
+
+    def _batch(
+        self, table: Any, low: bytes, high: bytes, size: int, convert: Convert[T]
+    ) -> tuple[list[T], bytes]:
+        """Also gives the key to go on from, if there are more."""
+        with self._read() as txn:
+            cursor, items, resume = txn.cursor(table), [], b""
+            if cursor.set_range(low):
+                for item in cursor:
+                    if item[0] >= high:
+                        break
+                    if len(items) == size:
+                        resume = item[0]
+                        break
+                    items.append(item)
+            return convert(txn, items) if items else items, resume
 
     def _alive(self, items: list[tuple[bytes, bytes]], hidden: Container[bytes]) -> list[bytes]:
         at = self._at
@@ -144,17 +162,23 @@ class Snapshot:
 
         return self._scan(self._tables.entries, span, fetch)
 
-    def links(self, span: Range, hidden: Container[bytes] = ()) -> Iterator[StoredRelationship]:
-        """The relationships in a range of one node's adjacency entries, read from those alone."""
-        node = int.from_bytes(span[0][1:9])
-        for entry in self.entries(span, hidden):
-            id, other = int.from_bytes(entry[-8:]), int.from_bytes(entry[-16:-8])
+    def links(self, span: Range) -> Iterator[StoredRelationship]:
+        """The relationships in a range of entries for one side of a node, read from those alone."""
+        return self._scan(self._tables.entries, span, self._links)
+
+    def _links(self, txn: Txn, items: list[tuple[bytes, bytes]]) -> list[StoredRelationship]:
+        found = []
+        node, side = _LINK_HEAD.unpack_from(items[0][0])
+        for entry in self._alive(items, ()):
+            other, id = _LINK_TAIL.unpack_from(entry, -16)
             if entry[10] == keys.DIGESTED:
-                yield self.entity(StoredRelationship.kind, id)
-            elif entry[9:10] == keys.OUT:
-                yield StoredRelationship(self, id, entry[11:-16].decode(), node, other)
+                kind, key = StoredRelationship.kind, entry[-8:]
+                found += self._entities(txn, kind, [(key, txn.get(key, None, self._tables.latest[kind]))])
+            elif side == keys.OUT:
+                found.append(StoredRelationship(self, id, entry[11:-16].decode(), node, other))
             else:
-                yield StoredRelationship(self, id, entry[11:-16].decode(), other, node)
+                found.append(StoredRelationship(self, id, entry[11:-16].decode(), other, node))
+        return found
 
     # Counters
 
@@ -187,6 +211,12 @@ class Snapshot:
 
     # History, for derived indexes
 
+    def id_limit(self, kind: int) -> int:
+        """A number above the id of every entity that can be read."""
+        with self._read() as txn:
+            cursor = txn.cursor(self._tables.latest[kind])
+            return int.from_bytes(cursor.key()) + 1 if cursor.last() else 0
+
     def known_ids(self, kind: int) -> np.ndarray:
         """The id of every entity that has a record or a tombstone, at whatever revision."""
         ids = self._scan(self._tables.latest[kind], _EVERYTHING, lambda _, items: [id for id, _ in items])
@@ -196,7 +226,7 @@ class Snapshot:
         """The ids of the entities written after `revision`, up to this snapshot."""
         column = 1 if kind == Node.kind else 2
         span = number(revision + 1), number(self.revision + 1)
-        earlier = Snapshot(self._tables, revision, self.control)  # The log is kept for as long as that is.
+        earlier = self.at(revision)  # The log is kept for as long as that is.
         parts = earlier._scan(
             self._tables.log, span, lambda _, items: [msgpack.unpackb(v)[column] for _, v in items]
         )
@@ -233,7 +263,7 @@ class Snapshot:
         wanted = [number(id) for id in ids]
         for start in range(0, len(wanted), _BATCH):
             self.control.check()
-            with Snapshot(tables, after, self.control)._read() as txn:
+            with self.at(after)._read() as txn:
                 batch = with_history(
                     txn, txn.cursor(tables.latest[kind]).getmulti(wanted[start : start + _BATCH])
                 )

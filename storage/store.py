@@ -17,6 +17,7 @@ from . import commit
 from .catalog import Catalog
 from .changes import ChangeSet, Claim
 from .collect import collect
+from .columns import Columns
 from .errors import CommitFailed, SnapshotTooOld
 from .keys import number
 from .node_cache import NodeCache
@@ -45,6 +46,7 @@ class Store:
         max_writes: int = 5_000_000,
         max_write_bytes: int = 2 << 30,
         node_cache_bytes: int = 128 << 20,
+        column_bytes: int = 512 << 20,
         map_size: int = MAP_SIZE,
     ) -> None:
         self.history_seconds = history_seconds
@@ -54,6 +56,7 @@ class Store:
         self._tables = Tables(Path(path), map_size)
         self.id = self._tables.id
         self.node_cache = NodeCache(node_cache_bytes)
+        self.columns = Columns(column_bytes)
         self._catalog: Catalog | None = None
         self._waiting: deque[_Waiting] = deque()
         self._committing = Lock()

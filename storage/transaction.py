@@ -1,7 +1,8 @@
 """A snapshot of the graph with private writes laid over it."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -12,8 +13,10 @@ from ..values.scope import Scope
 from . import keys
 from .catalog import KINDS, Catalog, Constraint, Index, Settings
 from .changes import ENTRIES, LABELS, PROPERTY_KEYS, ChangeSet, Claim, WriteSet
+from .columns import Frame, Needs
 from .constraints import duplicate
 from .errors import MixedTransaction
+from .lookup import Lookup
 from .records import StoredNode, storable
 from .snapshot import Snapshot
 
@@ -24,6 +27,7 @@ E = TypeVar("E", Node, Relationship)
 Direction = Literal["out", "in", "both"]
 
 _SAMPLE = 256
+_NO_ENTRIES: Set[bytes] = frozenset()
 _UNWRITTEN = WriteSet()  # Shared by transactions until their first write.
 
 
@@ -48,6 +52,7 @@ class Transaction:
         self.written_nodes: dict[int, Node] = {}
         self.written_relationships: dict[int, Relationship] = {}
         self._writes = _UNWRITTEN
+        self._lookups: dict[Hashable, Lookup] = {}
         self._ids: dict[int, list[int]] = {}  # Handed out so far.
         self._spare_ids: dict[int, deque[int]] = {}
 
@@ -97,25 +102,30 @@ class Transaction:
 
     def _labelled(self, kind: int, label: str | None) -> Iterator[Any]:
         if label is not None:
-            return self._find(kind, keys.starting_with(keys.label_prefix(kind, label)))
-        return self._overlaid(kind, self.snapshot.everything(kind), sorted(self._writes.created[kind]))
-
-    def _find(self, kind: int, span: keys.Range) -> Iterator[Any]:
-        if self._writes is _UNWRITTEN:
-            return self.snapshot.find(kind, span)
-        return self._overlaid(
-            kind, self.snapshot.find(kind, span, self._writes.removed), self._added_in(span)
-        )
-
-    def _added_in(self, span: keys.Range) -> list[int]:
-        return [int.from_bytes(entry[-8:]) for entry in self._writes.added_in(span)]
-
-    def _overlaid(self, kind: int, stored: Iterator[Any], added: list[int]) -> Iterator[Any]:
+            return self._find(kind, keys.of_stem(keys.label_prefix(kind, label)))
+        stored = self.snapshot.everything(kind)
         if self._writes is _UNWRITTEN:
             return stored
+        return self._overlaid(kind, stored, sorted(self._writes.created[kind]))
+
+    def _find(self, kind: int, span: keys.Range) -> Iterator[Any]:
+        return self._with_added(kind, self.snapshot.find(kind, span, self._writes.removed), span)
+
+    def _with_added(self, kind: int, stored: Iterator[Any], span: keys.Range) -> Iterator[Any]:
+        if self._writes is _UNWRITTEN:
+            return stored
+        added = self._writes.added.within(span)
+        return self._overlaid(kind, stored, added and [int.from_bytes(entry[-8:]) for entry in added])
+
+    def _overlaid(self, kind: int, stored: Iterator[Any], added: Sequence[Any]) -> Iterator[Any]:
+        """`added` are ids."""
         written = self._writes.versions[kind]
-        versions = chain((written.get(entity.id, entity) for entity in stored), (written[id] for id in added))
-        return (version for version in versions if not version.deleted)
+        for entity in stored:
+            if not (entity := written.get(entity.id, entity)).deleted:
+                yield entity
+        for id in added:
+            if not (entity := written[id]).deleted:
+                yield entity
 
     def expand(
         self, node: int, direction: Direction, types: Sequence[str] = (), other: int | None = None
@@ -125,28 +135,31 @@ class Transaction:
             incoming = self.expand(node, "in", types, other)
             return chain(self.expand(node, "out", types, other), (r for r in incoming if r.start != r.end))
         side = keys.OUT if direction == "out" else keys.IN
+        spanning = keys.starting_with if other is None else keys.of_stem
         if len(types) == 1:
-            return self._links(keys.link_prefix(node, side, types[0], other))
+            return self._links(spanning(keys.link_prefix(node, side, types[0], other)))
         if types:
-            return chain(*[self._links(keys.link_prefix(node, side, t, other)) for t in dict.fromkeys(types)])
-        found = self._links(keys.link_prefix(node, side))
-        return (
-            found
-            if other is None
-            else (r for r in found if (r.end if side == keys.OUT else r.start) == other)
-        )
+            prefixes = [keys.link_prefix(node, side, type, other) for type in dict.fromkeys(types)]
+            return chain(*[self._links(spanning(prefix)) for prefix in prefixes])
+        found = self._links(keys.starting_with(keys.link_prefix(node, side)))
+        if other is None:
+            return found
+        return (r for r in found if (r.end if side == keys.OUT else r.start) == other)
 
-    def _links(self, prefix: bytes) -> Iterator[Any]:
-        span = keys.starting_with(prefix)
-        if self._writes is _UNWRITTEN:
-            return self.snapshot.links(span)
-        return self._overlaid(Relationship.kind, self.snapshot.links(span), self._added_in(span))
+    def _links(self, span: keys.Range) -> Iterator[Any]:
+        return self._with_added(Relationship.kind, self.snapshot.links(span), span)
+
+    def frames(self, needs: Mapping[int, Needs], rows: float) -> dict[int, Frame] | None:
+        """The graph as columns, if those show what this transaction sees, and pay for so many rows."""
+        if self.scope is not None or self._writes is not _UNWRITTEN:
+            return None
+        return self.store.columns.frames(self.snapshot, needs, rows)
 
     # An index narrows the search; the caller still tests its predicate on what comes.
 
     def seek(self, index: Index, values: Sequence[Any]) -> Iterator[Any]:
         """Entities with these values for the index's first properties."""
-        return self._indexed(index, keys.starting_with(keys.index_prefix(index, values)))
+        return self._indexed(index, keys.equal_to(index, values))
 
     def seek_range(self, index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Iterator[Any]:
         if lower is None and upper is None:
@@ -158,6 +171,14 @@ class Transaction:
 
     def scan(self, index: Index) -> Iterator[Any]:
         return self.seek(index, ())
+
+    def look_up(
+        self, kind: int, label: str | None, properties: tuple[str, ...], values: Sequence[Any]
+    ) -> list[Any]:
+        """Like `seek`, where there is no index. The first call scans, and keeps a table for later ones."""
+        if (lookup := self._lookups.get(name := (kind, label, properties))) is None:
+            lookup = self._lookups[name] = Lookup(*name, self._labelled(kind, label))
+        return lookup.find(values, partial(self._entity, kind))
 
     def _indexed(self, index: Index, span: keys.Range) -> Iterator[Any]:
         if index.id not in self._committed_catalog.stored_indexes:  # It is filled at commit.
@@ -277,8 +298,7 @@ class Transaction:
         return id
 
     def _put(self, old: Entity | None, new: E, reindex: bool = True) -> E:
-        gained: set[bytes] = set()
-        lost: set[bytes] = set()
+        gained = lost = _NO_ENTRIES
         if reindex:
             gained = keys.entries_of(new, self.catalog)
             if old is not None:
@@ -287,17 +307,19 @@ class Transaction:
             if self.catalog.constraints:
                 self._claim_unique(new, gained)
         self._writes.put(old, new, gained, lost)
+        for lookup in self._lookups.values():
+            lookup.add(new)
         if self._writes.weight > self.store.max_write_bytes:
             raise _too_large(f"{self.store.max_write_bytes:,} bytes")
         return new
 
-    def _claim_unique(self, entity: Entity, gained: set[bytes]) -> None:
+    def _claim_unique(self, entity: Entity, gained: Set[bytes]) -> None:
         for entry in gained:
             id = keys.index_id(entry)
             if id is not None and (index := self.catalog.stored_indexes[id]).constraint:
-                span = keys.starting_with(entry[:-8])
+                span = keys.of_stem(entry[:-8])
                 for held in chain(
-                    self._writes.added_in(span), self.snapshot.entries(span, self._writes.removed)
+                    self._writes.added.within(span), self.snapshot.entries(span, self._writes.removed)
                 ):
                     raise duplicate(index, entity, int.from_bytes(held[-8:]))
                 self._writes.claims.append((ENTRIES, entry[:-8]))

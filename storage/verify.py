@@ -13,7 +13,7 @@ from typing import Any
 from ..values.graph import Node, Relationship
 from . import keys
 from .catalog import KINDS
-from .changes import LABELS, PROPERTY_KEYS, counters_of
+from .changes import LABELS, PROPERTY_KEYS, counters_of, shape_of
 from .constraints import check_existence
 from .errors import ConstraintViolation, SnapshotTooOld
 from .records import WireEncoder
@@ -51,7 +51,7 @@ def _of_revision(transaction: Transaction) -> Iterator[str]:
                 yield f"{name} cannot be read."
                 continue
             yield from (f"{name} {problem}." for problem in _of_entity(entity, transaction))
-            counts.update(counters_of(entity))
+            counts.update(counters_of(shape_of(entity)))
             entries = keys.entries_of(entity, catalog)
             present = sum(any(snapshot.entries(keys.starting_with(entry))) for entry in entries)
             found_entries += present

@@ -1,6 +1,6 @@
 """Code for grouping. Counts and lists are kept in place; other aggregates by their function's own state."""
 
-from ..planner.operators import Aggregation
+from ..planner.operators import Aggregation, keeps_values
 from ..syntax import tree
 from .expressions import Expressions
 from .source import row_of
@@ -10,7 +10,7 @@ def aggregate(source: Expressions, operator: Aggregation) -> None:
     """Ends the loops that are open, and opens one over the groups."""
     initial = [_initial(source, each) for each in operator.aggregates]
     initial += ["set()" for each in operator.aggregates if each.distinct]
-    holds = operator.keys or any(each.distinct or _keeps_values(each) for each in operator.aggregates)
+    holds = operator.keys or any(each.distinct or keeps_values(each) for each in operator.aggregates)
     hold = source.hold() if holds else ""
     groups, group = source.prepare("{}") if operator.keys else "", source.temporary()
     if operator.keys:
@@ -39,10 +39,6 @@ def aggregate(source: Expressions, operator: Aggregation) -> None:
         )
 
 
-def _keeps_values(aggregate: tree.Aggregate) -> bool:
-    return aggregate.name.startswith(("collect", "percentile"))
-
-
 def _initial(source: Expressions, aggregate: tree.Aggregate) -> str:
     in_place = {"count": "0", "collect": "[]"}
     return in_place.get(aggregate.name) or source.call(source.functions[aggregate.name].call)
@@ -58,7 +54,7 @@ def _add(source: Expressions, aggregate: tree.Aggregate, state: str, seen: str, 
         if aggregate.distinct:
             source.open(f"if ({key} := {source.group_key(value, first)}) not in {seen}")
             source.line(f"{seen}.add({key})")
-        if aggregate.distinct or _keeps_values(aggregate):
+        if aggregate.distinct or keeps_values(aggregate):
             source.line(f"{hold}(({value},))")
         if aggregate.name == "count":
             source.line(f"{state} += 1")

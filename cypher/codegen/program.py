@@ -17,6 +17,7 @@ from ..runtime.csv_files import read_csv
 from ..runtime.evaluation import with_entities
 from ..syntax import tree
 from .aggregation import aggregate
+from .columnar import run_on_columns
 from .reading import Reading
 from .source import Routine, row_of
 from .writing import write_graph
@@ -64,6 +65,8 @@ class _Bodies(Reading):
             match operator:
                 case op.Eager():
                     self._eager(live())
+                case op.Columnar():
+                    run_on_columns(self, operator, {slot for slot, use in last_use.items() if use > position})
                 case op.Sort() | op.Slice():
                     self._window(operator, live(), wrote)
                 case op.InTransactions():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from ...values.graph import Node, Relationship
 from ..planner import operators as op
 from ..planner.terms import Body, IdOf, Operator, Slot
 from ..runtime import finding, rows, shortest, traversal
@@ -42,6 +43,10 @@ class Reading(Expressions):
                 held = self.once(self.call(rows.HashTable, self.memory))
                 found = f"{held}.find({self.callback(self.body(table))}, {self.value(key)})"
                 self.loop(self.bind(slot), found)
+            case op.LookUp(slot, label, properties, values):
+                kind = Node.kind if slot.kind == "NODE" else Relationship.kind
+                arguments = *map(self.constant, (kind, label, properties)), row_of(self.values(values))
+                self.loop(self.bind(slot), f"{transaction}.look_up({', '.join(arguments)})")
             case op.CountStore(slot, entity, label):
                 count = "count_nodes" if entity == "NODE" else "count_relationships"
                 self.line(f"{self.bind(slot)} = {transaction}.{count}({self.constant(label)})")

@@ -98,7 +98,7 @@ class Source:
     def is_used(self, slot: Slot) -> bool:
         return self._mentions[slot] > 1
 
-    def _is_id(self, slot: Slot) -> bool:
+    def is_id(self, slot: Slot) -> bool:
         """Whether its variable holds just the id, since the plan wants no more of it."""
         return 0 < self._id_mentions[slot] == self._mentions[slot]
 
@@ -111,7 +111,7 @@ class Source:
         return self._variable(slot)
 
     def read_id(self, entity: IdOf) -> str:
-        return self.read(entity.slot) + ("" if self._is_id(entity.slot) else ".id")
+        return self.read(entity.slot) + ("" if self.is_id(entity.slot) else ".id")
 
     def bind(self, slot: Slot) -> str:
         self.routine.bound[slot] = None
@@ -121,7 +121,7 @@ class Source:
         return row_of(map(self.bind, slots))
 
     def bind_node(self, node: IdOf, id: str) -> None:
-        value = id if self._is_id(node.slot) else f"{self.of_transaction()}.endpoint({id})"
+        value = id if self.is_id(node.slot) else f"{self.of_transaction()}.endpoint({id})"
         self.line(f"{self.bind(node.slot)} = {value}")
 
     # Statements

@@ -4,5 +4,5 @@
 - `queries` and `updates` lay out clauses on a `pipeline`, in the order written.
 - `graph` turns a MATCH into nodes, links and predicates. `matching` orders those by cost, asking `access`
   for start points and `statistics` for sizes. `routes` plans shortest paths.
-- `eagerness` and `pruning` revise a finished list, and `explain` describes it.
+- `eagerness`, `pruning` and `columnar` revise a finished list, and `explain` describes it.
 """

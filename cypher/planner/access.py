@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..syntax import tree
 from ..syntax.tree import Expression
 from .graph import alternatives
-from .operators import Choice, HashJoin, IdSeek, IndexSeek, Scan, SeekUnion
+from .operators import Choice, HashJoin, IdSeek, IndexSeek, LookUp, Scan, SeekUnion
 from .pipeline import Pipeline
 from .statistics import Statistics
 from .terms import Body, Operator, Slot, conjuncts, slots_used
@@ -79,7 +79,8 @@ class Finder:
 
     def best(self, hint: tree.Hint | None) -> Access:
         scan = min(self._scans(), key=_cost)
-        options = [*self._seeks(self.predicates), *self._unions(), scan, *self._joins(scan)]
+        options = [*self._seeks(self.predicates), *self._unions(), scan]
+        options += self._joins(scan) if self.pipeline.steady else self._look_ups(scan)
         hinted = [option for option in options if hint is not None and _follows(option.operator, hint)]
         return replace(min(hinted, key=_cost), cost=0.0) if hinted else min(options, key=_cost)
 
@@ -171,8 +172,6 @@ class Finder:
 
     def _joins(self, scan: Access) -> Iterator[Access]:
         """A scan for each row would be quadratic. One scan into a table, probed by each row, is not."""
-        if not self.pipeline.steady:
-            return
         for subject, operator, value, predicate in self._comparisons(self.predicates):
             if (
                 operator == "="
@@ -184,6 +183,16 @@ class Finder:
                 table = Body((replace(scan.operator, rows=scan.rows),), (subject, self.slot))
                 cost = 2 + 1.5 * scan.cost / max(self.pipeline.rows, 2)
                 yield Access(HashJoin(self.slot, table, value), 2, cost, scan.solved, [predicate])
+
+    def _look_ups(self, scan: Access) -> Iterator[Access]:
+        assert isinstance(scan.operator, Scan)
+        labels, facts = scan.operator.labels, self._facts(self.predicates)
+        equal = {key: fact for key, fact in facts.equal.items() if not fact[0].many}
+        values = tuple(choice.value for choice, _ in equal.values())
+        if len(labels) <= 1 and any(map(slots_used, values)):
+            operator = LookUp(self.slot, next(iter(labels), None), tuple(equal), values)
+            cost = 3 + scan.cost / max(self.pipeline.rows, 2)
+            yield Access(operator, 2, cost, scan.solved, [predicate for _, predicate in equal.values()])
 
 
 def _cost(access: Access) -> float:

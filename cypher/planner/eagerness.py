@@ -110,6 +110,8 @@ def _reads(node: tree.Node, functions: Mapping[str, Function]) -> Iterable[Effec
             return _finding(kind, labels)
         case op.IndexSeek(index=index):
             return [*_finding(index.entity, index.labels), *(("property", key) for key in index.properties)]
+        case op.LookUp(Slot(kind=str(kind)), label, properties):
+            return [*_finding(kind, (label,) if label else ()), *(("property", key) for key in properties)]
         case op.IdSeek(Slot(kind=str(kind))):
             return _finding(kind, ())
         case op.CountStore(entity=entity, label=label):

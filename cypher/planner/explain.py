@@ -1,6 +1,6 @@
 """A plan as EXPLAIN and PROFILE show it: Bolt's tree of maps, with Neo4j's names for the operators."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..syntax import tree
@@ -11,11 +11,12 @@ Description = dict[str, Any]
 
 _HEADER = {"version": "5", "planner": "COST", "runtime": "COMPILED"}
 _LONGEST_DETAILS = 400
-_STORE_OPERATORS = (op.Scan, op.IdSeek, op.IndexSeek, op.CountStore, op.Expand, *op.WRITES)
+_STORE_OPERATORS = (op.Scan, op.IdSeek, op.IndexSeek, op.LookUp, op.CountStore, op.Expand, *op.WRITES)
 _ARROWS = {"out": ("-", "->"), "in": ("<-", "-"), "both": ("-", "-")}
 _NAMES = {
     op.SeekUnion: "Union",
     op.HashJoin: "ValueHashJoin",
+    op.LookUp: "TransientIndexSeek",
     op.Resolve: "Resolve",
     op.Project: "Projection",
     op.LoadCsv: "LoadCSV",
@@ -34,7 +35,7 @@ _NAMES = {
 def describe(body: Body, columns: Iterable[str], counts: Mapping[Operator, int] | None = None) -> Description:
     """With `counts`, the rows that each operator gave. A database hit is one entity read or written."""
     describer = _Describer(counts)
-    last = body.operators[-1] if body.operators else None
+    last = [None, *(operator for operator, _ in _unfolded(body))][-1]
     name = "ProduceResults" if columns else "EmptyResult"
     root = describer.node(name, ", ".join(columns), list(columns), describer.chain(body), last)
     root["args"] |= _HEADER
@@ -73,7 +74,7 @@ class _Describer:
         """The description of its last operator, if it has any."""
         below: list[Description] = []
         names: list[str] = []
-        for operator in body.operators:
+        for operator, columnar in _unfolded(body):
             parts = list(tree.walk(operator, lambda node: not isinstance(node, Body)))
             bodies = [part for part in parts if isinstance(part, Body)]
             names = list(
@@ -84,7 +85,18 @@ class _Describer:
                 children[-2:] = [self.node("Subplans", "", names, children[-2:], operator)]
             hits = isinstance(operator, _STORE_OPERATORS)
             below = [self.node(_name(operator), _details(operator), names, children, operator, hits)]
+            if columnar:
+                below[0]["args"]["PipelineInfo"] = "Columnar"
         return below
+
+
+def _unfolded(body: Body) -> Iterator[tuple[Operator, bool]]:
+    """Each operator, and whether it works on columns."""
+    for operator in body.operators:
+        if isinstance(operator, op.Columnar):
+            yield from ((each, each in operator.steps) for each in (*operator.seed, *operator.steps))
+        else:
+            yield operator, False
 
 
 def _named(slot: Slot) -> bool:
@@ -131,6 +143,8 @@ def _details(operator: Operator) -> str:
             return _text(slot) + _tags(labels)
         case op.IndexSeek(slot, index):
             return f"{index.kind} INDEX {_text(slot)}{_tags(index.labels)}({', '.join(index.properties)})"
+        case op.LookUp(slot, label, properties):
+            return f"{_text(slot)}{_tags([label] if label else [])}({', '.join(properties)})"
         case op.CountStore(slot, _, label):
             return f"count({_tags([label] if label else [])}) AS {_text(slot)}"
         case op.Expand(relationship, end, start, direction, types):

@@ -73,6 +73,16 @@ class HashJoin(Operator):
 
 
 @operator
+class LookUp(Operator):
+    """A `HashJoin` for where the entities may be written meanwhile: the transaction keeps the table."""
+
+    slot: Slot
+    label: str | None
+    properties: tuple[str, ...]
+    values: tuple[Expression, ...]
+
+
+@operator
 class CountStore(Operator):
     slot: Slot
     entity: str  # NODE RELATIONSHIP
@@ -211,6 +221,10 @@ class Aggregation(Operator):
     keys: tuple[Slot, ...]
 
 
+def keeps_values(aggregate: tree.Aggregate) -> bool:
+    return aggregate.name.startswith(("collect", "percentile"))
+
+
 @operator
 class Sort(Operator):
     """Stable. With a limit, it keeps only the rows that can still come out."""
@@ -229,6 +243,19 @@ class Slice(Operator):
 @operator
 class Eager(Operator):
     """Takes every row before it gives any."""
+
+
+@operator
+class Columnar(Operator):
+    """The operators that begin a statement: `seed` by rows, and then `steps` on columns, if it has those.
+
+    It may leave out rows that the operator after it, `thinned`, is sure to drop.
+    """
+
+    seed: tuple[Operator, ...]
+    steps: tuple[Operator, ...]
+    thinned: Operator | None
+    work: float  # The entities that its steps are estimated to read.
 
 
 # Subqueries

@@ -32,11 +32,12 @@ class Statistics:
     def __init__(self, transaction: "Transaction") -> None:
         self._transaction = transaction
         self.control = transaction.control
+        self.scoped = transaction.scope is not None
         self._rows_per_key: dict[int, float] = {}
         self.counts: Counts = {}  # Those that were asked for.
 
     def count(self, entity: str, label: str | None = None) -> int:
-        if self._transaction.scope is not None:
+        if self.scoped:
             return _ASSUMED[entity] // (1 if label is None else 2)
         if (entity, label) not in self.counts:
             self.counts[entity, label] = _count(self._transaction, entity, label)

@@ -3,20 +3,19 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
-from operator import itemgetter
 from sys import maxsize
 from typing import Any
 
 from ...values.control import Control
 from ...values.errors import ArgumentError
-from ...values.order import group_key, sort_key
+from ...values.order import group_key
 from ...values.types import type_mismatch
 from .memory import Hold, Memory, gather
+from .sorting import order_by
 
 Row = tuple[Any, ...]
 
 _FUEL = 250
-_QUICK_SORT = 2000  # Rows that can be sorted on the event loop.
 _SPARE = 256  # A top-k keeps at least this many rows beyond k between two sorts.
 _NATURAL = (int, float, str)  # Python orders each of these as Cypher does, NaN aside.
 
@@ -98,16 +97,9 @@ def _rivals(rows: Iterator[Row], last: Any, descending: Sequence[bool], count: i
 
 
 def _sorted(rows: list[Row], descending: Sequence[bool], control: Control) -> list[Row]:
-    if len(rows) > _QUICK_SORT:
-        control.blocking()
     for position in reversed(range(len(descending) if len(rows) > 1 else 0)):
-        control.check()
-        keys = list(map(itemgetter(position), rows))
-        kinds = set(map(type, keys))
-        if not (kinds == {str} or kinds == {int} or (kinds <= {int, float} and all(k == k for k in keys))):
-            keys = list(map(sort_key, keys))
-        order = sorted(range(len(rows)), key=keys.__getitem__, reverse=descending[position])
-        rows = list(map(rows.__getitem__, order))
+        order = order_by([row[position] for row in rows], descending[position], control)
+        rows = [rows[place] for place in order]
     return rows
 
 

@@ -12,7 +12,7 @@ from ...storage import Store, Transaction
 from ...values.control import Control
 from ...values.errors import DatabaseNotFound
 from ..accounts.records import SYSTEM
-from ..settings import Settings
+from ..settings import MEBIBYTE, Settings
 from .errors import BookmarkNotReached, InvalidBookmark
 from .turns import Turns
 
@@ -26,6 +26,7 @@ class Database:
             wire=None if id == SYSTEM else pack_node,
             max_writes=settings.max_writes,
             max_write_bytes=settings.max_write_bytes,
+            column_bytes=settings.column_cache * MEBIBYTE,
         )
         self.search = Search(self.store, folder / "search", models, settings.graph_threshold)
         self.turns = Turns()

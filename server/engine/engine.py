@@ -69,6 +69,7 @@ class Engine:
             {each.name.lower(): each for each in (*procedures.PROCEDURES, *PROCEDURES, *extra_procedures)},
             {each.name.lower(): each for each in (*functions.FUNCTIONS, *procedures.FUNCTIONS)},
             settings.plan_cache,
+            settings.columnar_rows,
         )
         self.results = ResultCache(settings.result_cache * MEBIBYTE)
         self.transactions: dict[int, Transaction] = {}

@@ -2,6 +2,7 @@
 
 pytest tests/tck -k "Match1 or temporal"     # by feature or folder
 TCK_TARGET=neo4j pytest tests/tck            # the same checks on real Neo4j
+TCK_TARGET=columns pytest tests/tck          # on columns wherever they can be used, however few the rows
 """
 
 import os
@@ -32,7 +33,9 @@ def runner(tmp_path_factory):
     if os.environ.get("TCK_TARGET") == "neo4j":
         server = Neo4jPeer(plugins=[procedures.for_neo4j(declared, folder)], brief=True)
     else:
-        server = InProcessServer(folder, auth=None, procedures=tuple(map(procedures.for_pagebolt, declared)))
+        forced = {"columnar_rows": 0} if os.environ.get("TCK_TARGET") == "columns" else {}
+        extra = tuple(map(procedures.for_pagebolt, declared))
+        server = InProcessServer(folder, auth=None, procedures=extra, **forced)
     with (
         server,
         exact_temporals(),
