@@ -20,6 +20,7 @@ from .stream import Stream
 
 Hit = dict[str, Any]
 
+_QUICK_BYTES = 32 << 10
 _CITED = ("document_id", "document_revision", "chunk_id", "start", "end")
 
 
@@ -127,6 +128,8 @@ class Presenter:
         wanted = set(analyze.terms(request.query or "")) if request.matches else set()
         for hit, node in zip(hits, nodes):
             self._then.control.check()
+            if node.footprint() > _QUICK_BYTES:
+                self._then.control.blocking()
             texts = searched_text(node, request, self._then)
             if request.matches:
                 hit["matches"] = [

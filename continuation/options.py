@@ -97,7 +97,19 @@ def _number(least: float = -inf, most: float = inf) -> Check:
     return check
 
 
-_weight = _number(0, 1e6)
+_amount = _number(0, 1e6)
+
+
+def _weight(key: str, value: Any) -> float:
+    if 0 < _amount(key, value) < 1e-6:
+        raise refuse(key, "0, or at least 0.000001")
+    return float(value)
+
+
+def _seconds(key: str, value: Any) -> float:
+    if _number()(key, value) <= 0:
+        raise refuse(key, "more than 0 seconds")
+    return float(value)
 
 
 def _embedding(key: str, value: Any) -> bytes:
@@ -124,6 +136,10 @@ def _order(key: str, value: Any) -> str:
     )
     if not found:
         raise refuse(key, "'relevance', 'id', or one property and a direction, as in 'updated_at DESC'")
+    if (found[2] or "").lower() in ("relevance", "score"):
+        raise refuse(
+            key, f"'relevance' alone for the best first; for a property, write `{found[2]}` in backticks"
+        )
     return f"{found[1] or found[2]} {(found[3] or 'ASC').upper()}"
 
 
@@ -178,7 +194,7 @@ CHECKS: dict[str, Check] = {
     "qid": _string,
     "discard": _flag,
     "limit": _count(MAX_LIMIT),
-    "ttl": _number(),
+    "ttl": _seconds,
     "max_results": _count(),
     "max_candidate_limit": _count(),
     "mode": _one_of("ranked", "ranked_then_id", "id"),
@@ -189,8 +205,8 @@ CHECKS: dict[str, Check] = {
     "fusion": _one_of("weighted", "rrf"),
     "vector_weight": _weight,
     "bm25_weight": _weight,
-    "rrf_k": _weight,
-    "min_rrf_score": _weight,
+    "rrf_k": _amount,
+    "min_rrf_score": _amount,
     "min_similarity": _number(0, 1),
     "exact": _flag,
     "rerank": _flag,

@@ -1,10 +1,11 @@
 """The model calls of a search. Each is made once for a stream, and may fail without ending it."""
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
 
-from ..search import Collector, Preparation
+from ..search import Preparation
 from ..search.indexes import text_definition
 from ..search.models import Embedder, ModelError, Models
 from ..search.text import texts_of
@@ -66,7 +67,11 @@ def query_vectors(
 
 
 def rerank(
-    request: Request, transaction: Transaction, models: Models, collector: Collector, preparation: Preparation
+    request: Request,
+    transaction: Transaction,
+    models: Models,
+    leaders: Callable[[], np.ndarray],
+    preparation: Preparation,
 ) -> str | None:
     """Pin the reranked head of a stream in its preparation. Gives the reason, if that cannot be done."""
     if models.reranker is None:
@@ -74,7 +79,7 @@ def rerank(
             raise ModelError("This server has no reranker (no_reranker).")
         return "no_reranker"
     transaction.control.blocking()
-    ids = collector.leaders(request.rerank_top_k)
+    ids = leaders()
     nodes = transaction.snapshot.entities(Node.kind, ids)
     texts = [joined(searched_text(node, request, transaction)) for node in nodes]
     try:

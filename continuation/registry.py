@@ -3,14 +3,14 @@
 Admission refuses; it never evicts a stream that has not expired.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 from math import inf
 from pathlib import Path
-from threading import BoundedSemaphore, Lock
+from threading import Condition, Lock
 from time import monotonic, time
 from typing import Any
 from weakref import WeakValueDictionary
@@ -79,7 +79,8 @@ class Registry:
         self.signer = Signer(directory / "keys.json", limits.max_ttl)
         self._file = CursorFile(directory)
         self._stream = lru_cache(512)(lambda id: Stream.unpack(self._file.stream(id)))
-        self._builds = BoundedSemaphore(limits.max_builds)
+        self._builders: list[Hashable] = []
+        self._built = Condition()
         self._expanding: WeakValueDictionary[bytes, Lock] = WeakValueDictionary()
         self._finding_lock = Lock()
 
@@ -171,8 +172,7 @@ class Registry:
         try:
             if self._slice(id, last.end, last.end).window.start < last.end:
                 size = _WINDOW_GROWTH * (last.end - last.start) if last.start else _SECOND_WINDOW
-                with self.building(control):
-                    packed = pack_window(compute(last.end, size))
+                packed = pack_window(compute(last.end, size))
                 self._admitted(lambda: self._file.add_window(id, last.end, packed, self._admit))
         finally:
             lock.release()
@@ -180,17 +180,23 @@ class Registry:
     # Admission
 
     @contextmanager
-    def building(self, control: Control) -> Iterator[None]:
-        """Bounds the number and the time of computations that are too long for the event loop."""
+    def building(self, holder: Hashable, control: Control) -> Iterator[None]:
+        """Bounds the number and the time of computations that are too long for the event loop.
+
+        One tenant, or one user with no scope, gets at most half of the places.
+        """
         if control.inline_until != inf:
             yield
             return
-        patience = monotonic() + _BUILD_WAIT
-        while not self._builds.acquire(timeout=0.02):
-            control.check()
-            if monotonic() > patience:
-                self.observer.outcome("saturated")
-                raise CapacityExceeded("The server is busy with other searches. Try again shortly.")
+        patience, most = monotonic() + _BUILD_WAIT, self.limits.max_builds
+        with self._built:
+            while len(self._builders) >= most or self._builders.count(holder) >= max(1, most // 2):
+                self._built.wait(0.02)
+                control.check()
+                if monotonic() > patience:
+                    self.observer.outcome("saturated")
+                    raise CapacityExceeded("The server is busy with other searches. Try again shortly.")
+            self._builders.append(holder)
         deadline, limit = control.deadline, monotonic() + self.limits.build_seconds
         control.deadline = min(deadline, limit)
         try:
@@ -200,11 +206,14 @@ class Registry:
                 raise
             seconds = self.limits.build_seconds
             raise TimedOut(
-                f"Ordering the results took longer than the {seconds:g} s that a search may."
+                f"The search took longer than the {seconds:g} s that one may. "
+                "If it was the first to use an index, that is still being built: see db.awaitIndexes()."
             ) from None
         finally:
             control.deadline = deadline
-            self._builds.release()
+            with self._built:
+                self._builders.remove(holder)
+                self._built.notify_all()
 
     def _admitted(self, write: Callable[[], None]) -> None:
         try:

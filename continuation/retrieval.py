@@ -1,10 +1,13 @@
 """One call of `db.retrieve`: a one-shot search, a START, a PULL or a DISCARD."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from hashlib import sha256
 from time import perf_counter, time
 from typing import Any, Protocol
+
+import numpy as np
 
 from ..search import Collector, Eligibility, Preparation, Search, Window
 from ..search.collector import EXHAUSTED
@@ -72,6 +75,8 @@ class Retrieval:
         try:
             stream = self.registry.stream(position.stream, self.search.store.id)
             stream.request.check_repeated(options)
+            if options.get("where") is not None:
+                requests.check_parameters(stream.request, stream.parameters, self.parameters)
             position = position._replace(page_size=size) if size else position
             return self._page("pull", stream, position, None, scope, began)
         except (StreamGone, SnapshotTooOld) as error:
@@ -108,24 +113,18 @@ class Retrieval:
         self._check_reach(request, then)
         parameters = self._parameters(request, then)
         vectors, fallback = query_vectors(request, then, models)
-        if (
-            vectors is not None
-            and request.order != "relevance"
-            and request.match == "any"
-            and request.min_similarity is None
-        ):
-            raise ArgumentError(
-                "Every vector matches a little, so `order` on a vector search needs `min_similarity`, "
-                "or `match` set to 'text' or 'all_terms'."
-            )
-        method = "hybrid" if request.uses_text else "vector"
-        method = None if request.mode == "id" else "bm25" if vectors is None else method
+        method = requests.search_method(request, has_vectors=vectors is not None)
         preparation = Preparation(vectors)
-        with self.registry.building(then.control):
-            collector = self._collector(request, parameters, preparation, then)
-            if request.rerank:
-                failure = rerank(request, then, models, collector, preparation)
-                method, fallback = method if failure else f"{method}+rerank", fallback or failure
+        collector = self._collector(request, parameters, preparation, then)
+        if request.rerank:
+
+            def leaders() -> np.ndarray:
+                with self._building(then):
+                    return collector.leaders(request.rerank_top_k)
+
+            failure = rerank(request, then, models, leaders, preparation)
+            method, fallback = method if failure else f"{method}+rerank", fallback or failure
+        with self._building(then):
             window = collector.first_window(request.limit)
         index_ids = [index.id for index in request.declared(then.catalog) if index]
         roles = sorted(scope.roles) if scope else []
@@ -167,12 +166,16 @@ class Retrieval:
         where = None if request.where is None else self.compile(request.where, then).bind(then, parameters)
         return Collector(Eligibility(self.search, then, request, where), preparation)
 
+    def _building(self, then: Transaction) -> AbstractContextManager[None]:
+        holder = self.owner if then.scope is None else (then.store.id, then.scope.tenant)
+        return self.registry.building(holder, then.control)
+
     def _first_page(
         self, options: dict[str, Any], defaults: dict[str, Any], scope: Scope | None, size: int, began: float
     ) -> Page:
         limits, ttl = self.registry.limits, options.get("ttl")
-        if ttl is not None and not 0 < ttl <= limits.max_ttl:
-            raise refuse("ttl", f"more than 0 and at most the history window of {limits.max_ttl:g} seconds")
+        if ttl is not None and ttl > limits.max_ttl:
+            raise refuse("ttl", f"at most the history window of {limits.max_ttl:g} seconds")
         stream, window, then = self._start(options, {"ttl": float(limits.ttl)} | defaults, scope)
         if window.total is not None and window.total <= min(size, window.end):
             return self._page(
@@ -214,9 +217,9 @@ class Retrieval:
             # Membership is that of START's roles, whatever the caller's are now.
             original = scope and Scope(scope.tenant, frozenset(stream.roles), scope.subject)
             snapshot = self._at(stream.revision, original)
-            return self._collector(request, stream.parameters, stream.preparation, snapshot).window(
-                start, size
-            )
+            collector = self._collector(request, stream.parameters, stream.preparation, snapshot)
+            with self._building(snapshot):
+                return collector.window(start, size)
 
         slices = slices or registry.slices(position, compute, now.control)
         presenter = Presenter(stream, then, now)

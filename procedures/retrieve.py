@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..continuation import Retrieval, options
+from ..continuation.errors import StreamGone
 from ..continuation.options import PAGING_KEYS, SPELLINGS
 from ..continuation.preparation import embedder_of
 from ..cypher.context import Context
@@ -17,6 +18,7 @@ from ..values.graph import Node
 from .host import Host
 
 _MAX_CANDIDATES = 1000
+_PAGES_KEPT = 32
 
 _HIT_COLUMNS = {
     "node": "NODE",
@@ -53,9 +55,8 @@ def _retrieve(
 ) -> Iterable[Row]:
     host: Host = context.host
     given = options.read(request)
-    defaults = {}
-    if reranking and (host.models.reranker is not None or given.get("fail_closed")):
-        defaults["rerank"] = True
+    available = host.models.reranker is not None or bool(given.get("fail_closed"))
+    defaults = {"rerank": available} if reranking else {}
     retrieval = Retrieval(
         host.streams,
         host.search,
@@ -68,21 +69,28 @@ def _retrieve(
     if "page" in columns:
         if len(set(columns)) > 1:
             raise ArgumentError("A paged call has the one column `page`; its hits are in `page.results`.")
-        return [{"page": _once(host, given, partial(retrieval.page, given, defaults))}]
+        return [{"page": _page(host, retrieval, given, defaults)}]
     if paging := sorted(key for key in PAGING_KEYS if given.get(key) is not None):
         raise ArgumentError(f"`{paging[0]}` makes this a paged call: YIELD page, and read `page.results`.")
     defaults |= {name: True for name in ("matches", "citation") if yielded and name in yielded}
     return [_BLANK_HIT | hit for hit in retrieval.rows(given, defaults)]
 
 
-def _once(host: Host, request: dict[str, Any], call: Any) -> Any:
-    """Paged calls do not roll back, so a rerun of the statement gets the pages of the run before."""
+def _page(host: Host, retrieval: Retrieval, given: dict[str, Any], defaults: dict[str, Any]) -> Any:
+    """START and DISCARD do not roll back, so a rerun of the statement pulls what the run before it got."""
     effects = host.effects
-    ordinal = effects["retrieve calls", host.attempt] = effects.get(("retrieve calls", host.attempt), 0) + 1
-    done = effects.get(("retrieve", ordinal))
-    if done is None or done[0] != request:
-        done = effects["retrieve", ordinal] = request, call()
-    return done[1]
+    ordinal = effects["calls", host.attempt] = effects.get(("calls", host.attempt), 0) + 1
+    request, earlier = effects.get(("page", ordinal), (None, {}))
+    if request != given or not earlier["page_qid"]:
+        page = retrieval.page(given, defaults)
+        effects["page", ordinal] = given, page if ordinal <= _PAGES_KEPT else {"page_qid": page["page_qid"]}
+        return page
+    try:
+        return retrieval.page(given | {"qid": earlier["page_qid"]}, defaults)
+    except StreamGone:  # That run went on to discard the stream.
+        if ordinal > _PAGES_KEPT:
+            raise
+        return earlier
 
 
 def _rerank(context: Context, request: Any) -> Iterable[Row]:

@@ -10,6 +10,7 @@ import numpy as np
 from ..storage import Transaction
 from ..storage.records import pack, unpack
 from ..values import order
+from ..values.control import Control
 from ..values.order import group_key, sort_key
 from .columns import NO_ROWS
 from .derived import DerivedIndex
@@ -28,10 +29,10 @@ class Values:
     def __init__(self, values: Iterable[Any] = ()) -> None:
         self.by_code: list[Any] = [None]
         self._codes: dict[Any, int] = {None: MISSING}
-        self._lists: list[int] = []
         self._containing: dict[Any, list[int]] = {}  # For an element, the lists that hold it.
         self._order = self._ranks = NO_ROWS  # Codes by value, and its inverse.
         self._ordering = Lock()
+        self.wants_order = False
         self.encode(values)
 
     def encode(self, values: Iterable[Any]) -> np.ndarray:
@@ -45,10 +46,22 @@ class Values:
             self.by_code.append(value)
             self._codes[key] = code
             if type(value) is list:
-                self._lists.append(code)
                 for element in value:
                     self._containing.setdefault(group_key(element), []).append(code)
         return code
+
+    def orderable(self, codes: np.ndarray, control: Control) -> tuple[np.ndarray, "Values"]:
+        """These codes, or the same values under others, where `ordered` is about as quick as they are few."""
+        self.wants_order = True
+        if len(self._order) == len(self.by_code):
+            return codes, self
+        if len(codes) > _FEW_NEW:
+            control.blocking()
+        if 8 * len(codes) > len(self.by_code):
+            return codes, self
+        present, places = np.unique(codes, return_inverse=True)
+        values = Values()
+        return values.encode(map(self.by_code.__getitem__, present.tolist()))[places], values
 
     def satisfy(self, codes: np.ndarray, condition: Any) -> np.ndarray:
         """Which codes meet a filter's condition: a value, a list of them, or a map of bounds and `not`."""
@@ -82,8 +95,8 @@ class Values:
             far = bisect_left(ordered, True, *((edge, len(ordered)) if upwards else (0, edge)), key=past)
             low, high = max(low, min(edge, far)), min(high, max(edge, far))
         mask = (ranks[codes] >= low) & (ranks[codes] < high)
-        if self._lists:
-            lists = np.intersect1d(codes, self._lists.copy()).tolist()
+        if self._containing:
+            lists = [code for code in np.unique(codes).tolist() if type(value_of(code)) is list]
             tests = [(BOUNDS[name], bound) for name, bound in bounds.items()]
             passing = [
                 c for c in lists if any(all(test(e, bound) for test, bound in tests) for e in value_of(c))
@@ -125,6 +138,10 @@ class AttributeIndex(DerivedIndex["AttributeView"]):
         view = AttributeView(rows, transaction, self.definition.kind)
         view.values = self._values
         return view
+
+    def tend(self, control: Control) -> None:
+        if self._values.wants_order:
+            self._values.ordered()
 
     def _saved(self) -> dict[str, Any]:
         return {"values": pack(self._values.by_code)}

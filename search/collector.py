@@ -155,6 +155,7 @@ class Collector:
             return -ids if order == "id" or scores is None else scores
         key, _, direction = order.rpartition(" ")
         codes, values = self._eligibility.search.attribute(self._eligibility.transaction, key, ids)
+        codes, values = values.orderable(codes, self._eligibility.transaction.control)
         ranks = values.ordered()[1]
         return np.where(codes == MISSING, -len(ranks), ranks[codes] if direction == "DESC" else -ranks[codes])
 

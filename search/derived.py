@@ -19,7 +19,7 @@ from .rows import ALIVE, Batch, FrozenRows, Rows, View
 V = TypeVar("V", bound=View)
 
 _BATCH = 8192
-_QUICK = 16  # Changed entities that a search may index without leaving the event loop.
+_QUICK, _QUICK_BYTES = 16, 32 << 10  # What a search may index without leaving the event loop.
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,9 +103,13 @@ class DerivedIndex(Generic[V]):
         while not self.lock.acquire(timeout=0.001):
             control.check()
         try:
-            if self.revision < revision:
-                self._follow(self._versions(store.snapshot(revision, control), store.oldest))
-                self.revision = revision
+            while self.revision < revision:
+                try:
+                    self._follow(self._versions(store.snapshot(revision, control), store.oldest))
+                    self.revision = revision
+                except SnapshotTooOld:  # If only the log was collected meanwhile, do without it.
+                    if revision < store.oldest:
+                        raise
         finally:
             self.lock.release()
 
@@ -115,7 +119,12 @@ class DerivedIndex(Generic[V]):
             changed = snapshot.changed_since(kind, self.revision)
             if len(changed) > _QUICK:
                 snapshot.control.blocking()
-            yield from snapshot.versions(kind, changed.tolist(), self.revision)
+            weight = 0
+            for version in snapshot.versions(kind, changed.tolist(), self.revision):
+                weight += version[2].footprint() if version[2] else 0
+                if weight > _QUICK_BYTES:
+                    snapshot.control.blocking()
+                yield version
             return
         # The log does not reach back that far, so read everything; what has left no trace was deleted.
         snapshot.control.blocking()

@@ -69,6 +69,8 @@ class Eligibility:
         places = np.flatnonzero(view.permitted(rows, self.query.labels))
         for key, condition in (self.query.filters or {}).items():
             codes, values = self.search.attribute(self.transaction, key, view.ids[rows[places]])
+            if type(condition) is dict and condition.keys() - {"not"}:
+                codes, values = values.orderable(codes, view.control)
             places = places[values.satisfy(codes, condition)]
         if self._where is not None:
             ids, verdicts = view.ids[rows[places]].tolist(), self._verdicts

@@ -67,7 +67,7 @@ class Similarity:
         return self._vectors.estimates(self._queries, self._slots, self._control)
 
     def scan(self) -> None:
-        """Estimate every vector now. This is the step that is likeliest to need a thread, so it goes first."""
+        """Estimate every vector now. This step is the likeliest to need a thread, so it goes first."""
         _ = self._estimates
 
     def scores_of(self, ids: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from ..procedure import Procedure
 from ..syntax import tree
 from ..syntax.notifications import Notification
 from ..syntax.parser import parse, parse_expression
-from ..syntax.source import locating
+from ..syntax.source import Fault, locating
 from . import subqueries  # noqa: F401  (It registers its checkers.)
 from .expressions import check, condition
 from .listings import lower_listings
@@ -51,6 +51,9 @@ def analyse(
                 statement.body,
                 lambda node: check(node, scope)[0] if isinstance(node, tree.Expression) else None,
             )
+            # A command's plan declares no procedure, file or pattern, so no authority check sees them.
+            if subquery := next((node for node in tree.walk(body) if isinstance(node, tree.Subquery)), None):
+                raise Fault("A command cannot hold a subquery or a pattern. Use a parameter", subquery)
     if len({name.lower() for name in environment.databases}) > 1:
         raise Unsupported("Using more than one database in a query is not supported by Pagebolt.")
     return Analysis(
@@ -66,4 +69,7 @@ def analyse_predicate(text: str, variable: str, functions: Mapping[str, Function
     """Parse and check a condition on one node. It can call no procedure."""
     expression = parse_expression(text)
     with locating(text):
+        for node in tree.walk(expression):
+            if isinstance(node, tree.Use | tree.ProcedureCall):
+                raise Fault("A predicate can neither USE a database nor call a procedure", node)
         return condition(expression, Scope(Environment(text, {}, functions), variables={variable: NODE}))

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from ...storage import Transaction
 from ...storage.errors import Conflict
+from ...values.errors import PageboltError
 from ...values.scope import Scope
 from .databases import Database
 from .result import Result
@@ -82,16 +83,22 @@ class Workspace:
         self._writer.control.check()
         self.transaction = self.transaction.retry()
         self._claimed = 0
-        if self._log is None or not all(
-            result.replayable
-            and result.complete
-            and result.same_as(result.statement.execute(self.transaction))
-            for result in self._log
-        ):
+        if self._log is None or not all(map(self._replays, self._log)):
             raise Conflict(
                 "Another transaction has changed what this one read and wrote. Nothing was committed: "
                 "try the transaction again."
             )
+
+    def _replays(self, result: Result) -> bool:
+        try:
+            return (
+                result.replayable
+                and result.complete
+                and result.same_as(result.statement.execute(self.transaction))
+            )
+        except PageboltError:  # It did not fail before, so what it read has changed.
+            self._writer.control.check()
+            return False
 
 
 class Batches:

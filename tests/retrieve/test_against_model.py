@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 
 from support import brute_force
 from support.paging import GONE, hits, one_shot, page, pages, refused, values
-from support.server import InProcessServer
+from support.server import InProcessServer, Server
 
 labels = st.sampled_from(["Doc", "Doc", "Note"])
 corpora = st.lists(st.tuples(labels, brute_force.documents), min_size=8, max_size=30)
@@ -104,6 +104,38 @@ def test_threaded_and_inline_runs_give_the_same_list(reused_graph, documents, re
     assert [(hit["node"]["k"], hit["score"]) for hit in found] == [
         (hit["node"]["k"], hit["score"]) for hit in inline
     ]
+
+
+@pytest.fixture(scope="module")
+def walked_graph(tmp_path_factory):
+    """A database whose every unscoped vector search goes through the HNSW graph, if it may."""
+    with Server(tmp_path_factory.mktemp("walked"), graph_threshold=1) as server:
+        yield server.graph()
+
+
+def test_without_exact_the_pages_hold_the_same_members_once_each(walked_graph):
+    approximate = []
+
+    @settings(max_examples=30)
+    @given(
+        corpora, st.sampled_from(brute_force.VECTORS), st.sampled_from([{}, {"query": "ash"}]), sizes, sizes
+    )
+    def check(documents, vector, text, limit, size):
+        # Enough live rows that the dead ones of earlier examples do not make a scan the better way.
+        corpus = Corpus(walked_graph, documents * 8)
+        request = {"embedding": vector, "all_tenants": True, "limit": limit} | text
+        page(walked_graph, **request)
+        walked_graph.run("CALL db.awaitIndexes()")
+        expected = sorted(document["k"] for [(document, _)] in corpus.slots(request)[0])
+        first = page(walked_graph, **request, n=size)
+        corpus.replace(corpus.pick(size), documents[0][1])
+        corpus.create(documents)
+        rest = hits(walked_graph, qid=first["qid"], n=40 + size) if first["has_more"] else []
+        assert sorted(values(first["results"] + rest)) == expected
+        approximate.append(first["approximate"])
+
+    check()
+    assert sum(approximate) >= 3
 
 
 @dataclass

@@ -43,6 +43,10 @@ def shop(server):
         (Q | {"limit": "5"}, ["`limit`"]),
         (Q | {"ttl": 0}, ["`ttl`"]),
         (Q | {"ttl": 3601}, ["`ttl`", "history"]),
+        (Q | {"order": "score DESC"}, ["`order`", "'relevance'"]),
+        (Q | {"max_passages": 2}, ["`max_passages`", "`group_by`"]),
+        (Q | {"rerank_top_k": 2}, ["`rerank_top_k`", "`rerank`"]),
+        (Q | {"vector_weight": 1e-40}, ["`vector_weight`"]),
         (Q | {"mode": "random"}, ["`mode`", "'ranked_then_id'"]),
         (Q | {"ranked_limit": 3}, ["`ranked_limit`"]),
         (Q | {"order": "price DESC, title"}, ["`order`"]),
@@ -142,6 +146,11 @@ def test_where_reads_the_graph_and_both_kinds_of_parameter(shop):
     """
     first = shop.value(statement, k=3)
     assert values(first["results"] + hits(shop, qid=first["qid"])) == [1, 3]
+    repeated = (
+        "CALL db.retrieve({mode: 'id', n: 1, where: 'node.k > $k', qid: $qid}) YIELD page RETURN page.qid"
+    )
+    with refused(ARGUMENT, "`$k`", "differs"):
+        shop.run(repeated, k=2, qid=shop.value(repeated, k=0, qid=None))
     with refused("Neo.ClientError.Statement.ParameterMissing", "k"):
         shop.run(statement)
     with refused(ARGUMENT, "`params`"):
@@ -150,7 +159,16 @@ def test_where_reads_the_graph_and_both_kinds_of_parameter(shop):
         )
 
 
-@pytest.mark.parametrize("where", ["rand() < 0.5", "EXISTS { CREATE () }", "true RETURN 1", "other.k = 1"])
+@pytest.mark.parametrize(
+    "where",
+    [
+        "rand() < 0.5",
+        "EXISTS { CREATE () }",
+        "true RETURN 1",
+        "other.k = 1",
+        "EXISTS { USE system MATCH (n) RETURN n }",
+    ],
+)
 def test_where_must_be_a_deterministic_predicate_on_node(shop, where):
     with pytest.raises(Exception, match=r"Neo\.ClientError\.Statement"):
         page(shop, mode="id", where=where)

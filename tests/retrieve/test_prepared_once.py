@@ -98,6 +98,20 @@ def test_a_rerun_statement_does_not_start_again(modelled, graph):
     assert modelled.engine.streams.usage()[0] - before == 60
 
 
+def test_a_rerun_statement_keeps_the_page_of_a_stream_that_it_discarded(graph):
+    load(graph, [{"body": "x"}] * 3)
+    graph.run("CREATE (:Counter {n: 0})")
+    statement = """
+        CALL db.retrieve({qid: $qid}) YIELD page
+        CALL db.retrieve({qid: $qid, discard: true}) YIELD page AS done
+        MATCH (c:Counter) SET c.n = c.n + page.returned
+    """
+    qids = [page(graph, query="x", n=1)["qid"] for _ in range(40)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda qid: graph.run(statement, qid=qid), qids))
+    assert graph.value("MATCH (c:Counter) RETURN c.n") == 40
+
+
 def test_each_chunk_of_a_long_query_finds_its_own_matches(modelled, graph):
     load(graph, [{"k": body, "body": body} for body in ("yyy", "xz", "xxx", "zzz")])
     assert values(hits(graph, query="x|z", bm25_weight=0))[:2] == ["xxx", "zzz"]

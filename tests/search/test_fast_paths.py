@@ -176,4 +176,7 @@ def test_range_filters_agree_with_cyphers_comparisons(batches, bounds):
             )
             for v in batch
         ]
-        assert values.satisfy(values.encode(batch), bounds).tolist() == expected
+        codes = values.encode(batch)
+        for count in (1, len(batch)):  # A few codes are put in order apart from the rest.
+            some, among = values.orderable(codes[:count], Control())
+            assert among.satisfy(some, bounds).tolist() == expected[:count]
