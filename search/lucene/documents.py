@@ -92,6 +92,13 @@ class Documents:
             return list({*self._view.vocabulary(), *(term for _, term in self._drafts.postings)})
         return list(self._view.vocabulary())
 
+    def readable(self, field: str, terms: list[str]) -> list[str]:
+        """These terms, less any that the caller's scope hides."""
+        if self._view.scope is None:
+            return terms
+        postings = self.postings(field, terms)
+        return [terms[place] for place in distinct(postings.terms[self.permitted(postings.ids)]).tolist()]
+
     def ids(self) -> np.ndarray:
         """Ascending."""
         stored = self._view.ids[self._view.population]

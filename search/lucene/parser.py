@@ -129,7 +129,7 @@ class _Parser:
             accepts = patterns.regular_expression(normalize(text[1:-1]))
         else:
             accepts = patterns.wildcard(text, lambda part: normalize(unescape(part)))
-        return self._expanding(fields, lambda field: AnyTerm(field, accepts))
+        return self._expanding(fields, lambda field: AnyTerm(field, accepts, token.kind == "regex"))
 
     def _terms(self, fields: Sequence[str], text: str) -> list[Query]:
         return self._counted(Term(field, term) for term in self._analyzer.terms(text) for field in fields)

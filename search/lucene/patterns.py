@@ -5,6 +5,7 @@ from collections.abc import Callable
 from operator import le, lt
 
 from ...values.errors import ProcedureCallFailed
+from ...values.running import checkpoint
 from .errors import Malformed
 
 Accepts = Callable[[str], object]
@@ -51,6 +52,7 @@ def regular_expression(pattern: str) -> Accepts:
         raise Malformed(f"the regular expression /{pattern}/ is malformed.") from None
 
     def accepts(term: str) -> object:
+        checkpoint()
         try:
             return compiled.fullmatch(term, timeout=_SECONDS_PER_TERM)
         except TimeoutError:

@@ -181,7 +181,10 @@ class Scorer:
         found = [NO_ROWS]
         for start in range(0, len(self._vocabulary), _TERMS_AT_ONCE):
             self._control.check()
-            if terms := list(filter(query.accepts, self._vocabulary[start : start + _TERMS_AT_ONCE])):
+            terms = self._vocabulary[start : start + _TERMS_AT_ONCE]
+            if query.backtracks:
+                terms = self._documents.readable(query.field, terms)
+            if terms := list(filter(query.accepts, terms)):
                 found.append(self._documents.postings(query.field, terms).ids)
         return _constant(distinct(*found))
 

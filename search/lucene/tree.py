@@ -31,6 +31,7 @@ class AnyTerm:
 
     field: str
     accepts: Callable[[str], object]
+    backtracks: bool = False  # Then how long it takes tells of the terms that it is tried on.
 
 
 @dataclass(frozen=True, slots=True)
