@@ -6,7 +6,7 @@ that repeats a value is packed once, and a column of stored nodes is spliced fro
 The output is byte for byte what packing each value by itself gives.
 
 A value that is small in memory can be vast on the wire, because lists may share their items. So the bytes
-of every list and map pass through a *meter*, which may stop the work by raising.
+of every list, map and long value pass through a *meter*, which may stop the work by raising.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +20,7 @@ from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime
 from ..values.vector import Vector
 from . import structures as tags
 from .primitives import (
+    LONG,
     list_header,
     map_header,
     pack_bytes,
@@ -30,6 +31,7 @@ from .primitives import (
     pack_integers,
     pack_name,
     pack_string,
+    string_packer,
 )
 from .structures import Dialect
 
@@ -68,8 +70,8 @@ class Packer:
                 bool: pack_constant,
                 int: pack_integer,
                 float: pack_float,
-                str: pack_string,
-                bytes: pack_bytes,
+                str: string_packer(meter),
+                bytes: lambda data: meter(pack_bytes(data)),
                 list: self._list,
                 tuple: self._list,
                 dict: self.map,
@@ -146,20 +148,23 @@ class Packer:
             (kind is str or kind is int)
             and values[0] == values[-1]
             and values.count(values[0]) == len(values)
+            and len(packed := self.pack(values[0])) < LONG
         ):
-            return repeat(self.pack(values[0]), len(values))
+            return repeat(packed, len(values))
         if kind is dict and (table := self._table(values)):
             return map(_join, zip(*table))
         if self._dialect.element_ids and issubclass(kind, Node):
             kept: list[Any] = list(map(_wire, values))
             if all(kept):
-                return kept
+                return kept if max(map(len, kept)) < LONG else map(self._meter, kept)
         return map(self._encoders[kind], values)
 
     def _table(self, maps: Sequence[dict[str, Any]]) -> list[Iterable[bytes]] | None:
         """Columns of packed keys and values in turn, if the maps all have the same keys in the same order."""
         keys, all_keys = list(maps[0]), list(chain.from_iterable(maps))
         if not keys or len(all_keys) != len(keys) * len(maps) or all_keys != keys * len(maps):
+            return None
+        if max(map(len, keys)) > LONG:
             return None
         values = list(chain.from_iterable(map(dict.values, maps)))
         table: list[Iterable[bytes]] = []
@@ -172,7 +177,7 @@ class Packer:
 
     def _node(self, node: Node) -> bytes:
         if self._dialect.element_ids:
-            return node.wire or self.fresh_node(node)
+            return self._meter(node.wire or self.fresh_node(node))
         return self.structure(tags.NODE, node.id, node.labels, node.properties)
 
     def fresh_node(self, node: Node) -> bytes:

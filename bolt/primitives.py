@@ -41,14 +41,26 @@ list_header = _header(0x90, 0xD4)
 map_header = _header(0xA0, 0xD8)
 _STRING_HEADERS = list(map(_header(0x80, 0xD0), range(0x100)))
 
+LONG = 0x4000  # Bytes. Up to this, even a full batch of copies of one value is small.
 
-def pack_string(text: str) -> bytes:
-    try:
-        data = text.encode()
-    except UnicodeEncodeError:  # Half a surrogate pair, which Java too writes as '?'.
-        data = text.encode(errors="replace")
-    size = len(data)
-    return (_STRING_HEADERS[size] if size < 0x100 else _sized(0xD0, size)) + data
+
+def string_packer(meter: Callable[[bytes], bytes]) -> Callable[[str], bytes]:
+    """Long strings pass through `meter`."""
+
+    def pack_string(text: str) -> bytes:
+        try:
+            data = text.encode()
+        except UnicodeEncodeError:  # Half a surrogate pair, which Java too writes as '?'.
+            data = text.encode(errors="replace")
+        size = len(data)
+        if size < 0x100:
+            return _STRING_HEADERS[size] + data
+        return _sized(0xD0, size) + (data if size < LONG else meter(data))
+
+    return pack_string
+
+
+pack_string = string_packer(bytes)
 
 
 def pack_bytes(data: bytes) -> bytes:

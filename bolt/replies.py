@@ -1,11 +1,14 @@
 """The server's messages, framed, in the shape that each Bolt version expects."""
 
 from collections.abc import Iterable, Sequence
+from threading import get_ident
 from time import monotonic
 from typing import Any
 
 from ..values.control import Control, NeedsThread
 from ..values.errors import InvalidRequest, MemoryLimitExceeded, PageboltError
+from ..values.limits import NestedTooDeeply, check_extent
+from ..values.running import RUNNING
 from .backend import Notification, Summary
 from .framing import frame, frame_all
 from .handshake import Version
@@ -20,6 +23,7 @@ IGNORED = frame(b"\xb0\x7e")
 _SUCCESS, _RECORD, _FAILURE = b"\xb1\x70", b"\xb1\x71", b"\xb1\x7f"
 _ROUTING_SECONDS = 300
 _CHECK_BYTES = 64 << 10  # How often packing looks at its control.
+_LARGE_BYTES = 16 << 20
 _CONTAINER_BYTES = 64  # Added for each list and map, so that many tiny ones count as the work that they are.
 
 _CONDITIONS = {  # By the class of a GQL status: its first two characters.
@@ -64,13 +68,17 @@ def success(metadata: dict[str, Any]) -> bytes:
 class _Meter:
     """Lets the packing of one batch of rows be interrupted, be moved to a thread, or be refused."""
 
-    __slots__ = ("_check_at", "_control", "_limit", "_spent")
+    __slots__ = ("_check_at", "_control", "_limit", "_rows", "_spent")
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
 
-    def start(self, control: Control) -> None:
-        self._control, self._spent, self._check_at = control, 0, _CHECK_BYTES
+    def start(self, rows: Sequence[Any], control: Control) -> None:
+        self._rows, self._control, self._spent, self._check_at = rows, control, 0, _CHECK_BYTES
+
+    def finish(self) -> None:
+        RUNNING.pop(get_ident(), None)
+        self._rows = ()
 
     def count(self, data: bytes) -> bytes:
         self._spent += len(data) + _CONTAINER_BYTES
@@ -83,6 +91,9 @@ class _Meter:
                 raise self._control.stopped
             if monotonic() > self._control.inline_until:
                 raise NeedsThread
+            if self._spent > _LARGE_BYTES and self._rows:
+                check_extent(self._rows, self._limit // 8)  # Far sooner than the limit itself is reached.
+                self._rows, RUNNING[get_ident()] = (), self._control  # The memory watch may stop it now.
         return data
 
 
@@ -93,11 +104,13 @@ class Replies:
         self._packer = Packer(dialect, self._meter.count)
 
     def records(self, rows: Sequence[Sequence[Any]], control: Control) -> bytes:
-        self._meter.start(control)
+        self._meter.start(rows, control)
         try:
             return frame_all(self._packer.rows(_RECORD, rows))
-        except RecursionError:
+        except (RecursionError, NestedTooDeeply):
             raise InvalidRequest("The result nests lists and maps too deeply to be sent.") from None
+        finally:
+            self._meter.finish()
 
     def failure(self, error: PageboltError) -> bytes:
         if self._version < (5, 7):

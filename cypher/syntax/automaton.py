@@ -10,7 +10,7 @@ The stack of states is a chain of pairs, so that a trial shares it and copies no
 from collections.abc import Callable
 from typing import Any
 
-from ...values.running import checkpoint
+from ...values.running import pace
 from .source import Fault
 from .tables import Rule, Tables
 from .tokens import END, Token
@@ -47,8 +47,7 @@ class Automaton:
         offsets: list[int] = []  # Where each of the values starts.
         end = 0
         for index, token in enumerate(tokens):
-            if not index % 256:
-                checkpoint()
+            pace(index)
             reading = token.readings[0]
             if len(token.readings) > 1:
                 reading = self._choose(stack, tokens, index, end_state)

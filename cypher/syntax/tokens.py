@@ -13,6 +13,7 @@ from typing import Any
 
 import regex
 
+from ...values.running import pace
 from .source import Fault
 
 END = "$END"
@@ -60,6 +61,7 @@ def tokenize(text: str, keywords: Container[str]) -> list[Token]:
     """The last token is END."""
     tokens: list[Token] = []
     for match in _TOKEN.finditer(text):
+        pace(len(tokens))
         group = match.lastgroup
         if group is None:
             break

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...values.running import checkpoint
 from .chunking import split_to_fit
 from .endpoint import Endpoint
 from .interface import unit_rows
@@ -42,6 +43,7 @@ class RemoteEmbedder:
         return split_to_fit(text, lambda piece: len(piece.encode()) <= room)
 
     def _embed_batch(self, batch: Sequence[str]) -> np.ndarray:
+        checkpoint()
         reply = self._endpoint.post({**self._request, "input": batch})
         vectors = _numbers_in_order(reply, "data", "embedding", len(batch))
         if vectors is None or vectors.ndim != 2:

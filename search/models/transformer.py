@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Encoding, Tokenizer, Truncation
 
+from ...values.running import checkpoint
 from .files import ModelFiles, read_settings
 from .interface import ModelError
 
@@ -61,7 +62,11 @@ class Transformer:
             return self._run_batch(encodings)
         order = sorted(range(len(encodings)), key=lambda index: -len(encodings[index]))
         batches = self._batches([encodings[index] for index in order])
-        return np.concatenate(list(_POOL.map(self._run_batch, batches)))[np.argsort(order)]
+        outputs = []
+        for output in _POOL.map(self._run_batch, batches):  # Leaving the loop cancels those not yet begun.
+            checkpoint()
+            outputs.append(output)
+        return np.concatenate(outputs)[np.argsort(order)]
 
     def _open(self, files: ModelFiles) -> onnxruntime.InferenceSession:
         model = files.weights

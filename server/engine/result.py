@@ -102,7 +102,9 @@ class Result:
         try:
             self.rows.extend(islice(self._source, count))
         except PageboltError as error:
-            self._error = error
+            if error is self.statement.owner.control.stopped:
+                raise  # No row of a terminated statement is wanted.
+            self._error = error.with_traceback(None)  # Its frames hold all that the statement built.
         if len(self.rows) < wanted:
             self._source = None
 

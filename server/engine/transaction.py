@@ -9,6 +9,7 @@ from collections.abc import Callable
 from math import inf
 from threading import get_ident
 from time import monotonic, time_ns
+from traceback import clear_frames
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...bolt.backend import Options
@@ -134,6 +135,7 @@ class Transaction:
             return step(*arguments)
         except Exception as error:
             self.rollback()
+            clear_frames(error.__traceback__)  # Or all that the work held would live as long as its error.
             if isinstance(error, MemoryError):
                 raise MemoryLimitExceeded("The system has no memory left for this request.") from None
             if isinstance(error, RecursionError):
