@@ -3,12 +3,12 @@
 import argparse
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from oracle.cases import CASES_PER_GRAPH, generate
-from oracle.comparison import NEO4J, compare, connect, pagebolt_databases
-
-from support.neo4j_peer import Neo4jPeer
+from oracle.comparison import compare, pagebolt_databases
+from oracle.reference import neo4j_reference
 
 
 def main():
@@ -17,20 +17,27 @@ def main():
     parser.add_argument(
         "--seed", type=int, default=0, help=f"the first; each gives {CASES_PER_GRAPH} queries"
     )
+    parser.add_argument("--excused", action="store_true", help="print listed and undefined differences too")
     parser.add_argument("--graph", action="store_true", help="only print the graph of that seed")
     options = parser.parse_args()
     if options.graph:
         return print(generate(options.seed)[0].statement())
     seeds = range(options.seed, options.seed - (-options.queries // CASES_PER_GRAPH))
+    tally = Counter()
     with (
         tempfile.TemporaryDirectory() as folder,
         pagebolt_databases(Path(folder)) as subjects,
-        Neo4jPeer(heap="2g") as peer,
-        connect(NEO4J, peer) as reference,
+        neo4j_reference(heap="2g") as reference,
     ):
-        report = compare(reference, subjects, seeds)
-    print(report)
-    return bool(report.differences)
+        for verdict in compare(reference, subjects, seeds):
+            tally[verdict.name] += 1
+            if verdict.name == "different" or (options.excused and not verdict.name.startswith("same")):
+                print(verdict, flush=True)
+            if tally.total() % 500 == 0:
+                print(f"{tally.total():,} compared", file=sys.stderr)
+    for name, count in tally.most_common():
+        print(f"{count:7,} {name}")
+    return "different" in tally
 
 
 sys.exit(main())

@@ -1,115 +1,93 @@
-"""Runs the same cases on a reference database and on others, and reports where they part."""
+"""Runs the same cases on a reference database and on others, and says where they part."""
 
-from collections import Counter
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from random import Random
 
 from oracle.cases import Case, generate
 from oracle.known import listed_subject
-from oracle.outcomes import Database
+from oracle.outcomes import Outcome, connect
+from oracle.reference import NEO4J
 
 from support.server import Server
-from support.temporals import exact_temporals
 
-NEO4J = "Neo4j"
 RESHUFFLES = 6
 OTHER_PLANS = ("CYPHER eagerAnalyzer=ir", "CYPHER runtime=legacy", "CYPHER connectComponentsPlanner=greedy")
 
 
 @dataclass
-class Difference:
+class Verdict:
+    name: str
     case: Case
     database: str
-    aspect: str
-    expected: object
-    actual: object
+    expected: Outcome
+    actual: Outcome
 
     def __str__(self):
         case = self.case
+        aspect, expected, actual = self.expected.difference(self.actual)
         return (
-            f"seed {case.seed}, case {case.number} ({case.family}) on {self.database}: {self.aspect}\n"
+            f"{self.name}: seed {case.seed}, case {case.number} ({case.family}), {self.database}: {aspect}\n"
             f"  {case.text} {case.parameters or ''}\n"
-            f"  expected {str(self.expected)[:600]}\n"
-            f"  actual   {str(self.actual)[:600]}"
+            f"  expected {str(expected)[:600]}\n"
+            f"  actual   {str(actual)[:600]}\n"
         )
 
 
-@dataclass
-class Report:
-    tally: Counter = field(default_factory=Counter)
-    differences: list[Difference] = field(default_factory=list)
-
-    def __str__(self):
-        shortest_first = sorted(self.differences, key=lambda difference: len(difference.case.text))
-        tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(self.tally.items()))
-        return "\n\n".join([*map(str, shortest_first), f"{self.tally.total()} queries: {tally}"])
-
-
 def compare(reference, subjects, seeds):
-    report = Report()
+    """A verdict for each case."""
     for seed in seeds:
         graph, cases = generate(seed)
         for database in (reference, *subjects):
             database.load(graph.statement())
         for case in cases:
-            report.tally[_judge(reference, subjects, graph, case, report)] += 1
-    return report
+            yield _judge(reference, subjects, graph, case)
 
 
-def _judge(reference, subjects, graph, case, report):
+def _judge(reference, subjects, graph, case):
     expected = reference.run(case)
-    verdict = "same error" if expected.error else "same result"
+    verdict = Verdict("same error" if expected.error else "same result", case, "all", expected, expected)
     for subject in subjects:
         # A second read may be answered from a cache.
         for _ in range(2 if subject.cached and not case.writes else 1):
             actual = subject.run(case)
-            if not (found := expected.difference(actual)):
-                continue
-            difference = Difference(case, subject.name, *found)
-            if reference.name == NEO4J and (listed := listed_subject(difference)):
-                verdict = f"listed ({listed})"
-            elif _gives_with_another_plan(reference, graph, case, actual):
-                verdict = "undefined"
-            else:
-                report.differences.append(difference)
-                return "different"
+            if expected.difference(actual):
+                excuse = reference.name == NEO4J and _excuse(reference, graph, case, expected, actual)
+                verdict = Verdict(excuse or "different", case, subject.name, expected, actual)
+                if not excuse:
+                    return verdict
     return verdict
 
 
-def _gives_with_another_plan(database, graph, case, outcome):
+def _excuse(neo4j, graph, case, expected, actual):
+    if subject := listed_subject(case, expected, actual, neo4j):
+        return f"listed ({subject})"
+    return "undefined" if _gives_with_another_plan(neo4j, graph, case, actual) else None
+
+
+def _gives_with_another_plan(neo4j, graph, case, outcome):
     """Whether Neo4j too has this outcome, if it plans otherwise or the graph is created in another order."""
-    if database.name != NEO4J or case.family in ("edge", "damaged"):
+    if case.family in ("edge", "damaged"):
         return False
     replanned = (replace(case, text=f"{options} {case.text}") for options in OTHER_PLANS)
-    if not all(outcome.difference(database.run(variant)) for variant in replanned):
+    if not all(outcome.difference(neo4j.run(variant)) for variant in replanned):
         return True
     try:
         for attempt in range(RESHUFFLES):
-            database.load(graph.statement(Random(attempt)))
-            if not outcome.difference(database.run(case)):
+            neo4j.load(graph.statement(Random(attempt)))
+            if not outcome.difference(neo4j.run(case)):
                 return True
         return False
     finally:
-        database.load(graph.statement())
-
-
-@contextmanager
-def connect(name, server, *, indexed=False, cached=False):
-    with (
-        exact_temporals(),
-        server.driver(notifications_min_severity="OFF") as driver,
-        driver.session(database="neo4j") as session,
-    ):
-        yield Database(name, session, indexed, cached)
+        neo4j.load(graph.statement())
 
 
 @contextmanager
 def pagebolt_databases(folder):
-    """One with neither indexes nor caches, then one with both."""
+    """One with neither indexes nor caches, then one with both that works on columns wherever it can."""
     with ExitStack() as stack:
         plain = stack.enter_context(Server(folder / "plain", auth=None, plan_cache=0, result_cache=0))
-        tuned = stack.enter_context(Server(folder / "tuned", auth=None))
+        tuned = stack.enter_context(Server(folder / "tuned", auth=None, columnar_rows=0))
         yield (
             stack.enter_context(connect("Pagebolt without indexes or caches", plain)),
             stack.enter_context(

@@ -52,8 +52,8 @@ KNOWN = (
 )
 
 
-def listed_subject(difference):
-    texts = difference.case.text, str(difference.expected), str(difference.actual)
+def listed_subject(case, expected, actual, neo4j):
+    texts = case.text, *map(str, expected.difference(actual)[1:])
     for known in KNOWN:
         if all(map(re.search, (known.query, known.neo4j, known.pagebolt), texts)):
             return known.subject

@@ -1,6 +1,7 @@
 """Runs a case on one database, and puts what happened in a form that any two servers can be compared by."""
 
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -9,7 +10,9 @@ from neo4j import graph as entities
 from neo4j.spatial import Point
 from oracle.graphs import CONSTRAINT, INDEXES
 
-TIMEOUT_SECONDS = 10
+from support.temporals import exact_temporals
+
+TIMEOUT_SECONDS = 60
 
 # The last branches read through indexes, where there are any, to see that a write kept them true.
 CONTENTS = """
@@ -59,15 +62,18 @@ class Database:
         self.name = name
         self.session = session
         self.cached = cached
+        self._wanted = self._held = None  # Statements that create a graph.
         for statement in (CONSTRAINT, *(INDEXES if indexed else ())):
             session.run(statement).consume()
 
     def load(self, statement):
-        self._statement = statement
-        self.session.run("MATCH (n) DETACH DELETE n").consume()
-        self.session.run(statement).consume()
+        self._wanted = statement
 
     def run(self, case):
+        if self._held != self._wanted:
+            self.session.run("MATCH (n) DETACH DELETE n").consume()
+            self.session.run(self._wanted).consume()
+            self._held = self._wanted
         try:
             result = self.session.run(neo4j.Query(case.text, timeout=TIMEOUT_SECONDS), case.parameters)
             columns, records = tuple(result.keys()), list(result)
@@ -82,7 +88,7 @@ class Database:
             contents = self._contents(case)
             # Which batches commit before one fails depends on the order of the rows.
             outcome.graph = () if outcome.error and case.family == "batched" else contents
-            self.load(self._statement)
+            self._held = None
         return outcome
 
     def _contents(self, case):
@@ -99,6 +105,16 @@ class Database:
             marks = {node: crc32(repr((marks[node], sorted(around[node]))).encode()) for node in marks}
         shape = f"shape {crc32(repr(sorted(marks.values())).encode())}"
         return (*sorted(f"{source} {_text(element, case)}" for source, element in records), shape)
+
+
+@contextmanager
+def connect(name, server, *, indexed=False, cached=False):
+    with (
+        exact_temporals(),
+        server.driver(notifications_min_severity="OFF") as driver,
+        driver.session(database="neo4j") as session,
+    ):
+        yield Database(name, session, indexed, cached)
 
 
 def _row(record, case):

@@ -1,10 +1,13 @@
 """A slice of the random queries. `PYTHONPATH=tests python -m oracle` runs 20,000."""
 
+from collections import Counter
+
 import pytest
-from oracle.comparison import NEO4J, compare, connect, pagebolt_databases
+from oracle.comparison import compare, pagebolt_databases
+from oracle.reference import neo4j_reference
 
 from support import needs
-from support.neo4j_peer import TOOLS, Neo4jPeer
+from support.neo4j_peer import TOOLS
 
 
 @pytest.fixture(scope="module")
@@ -13,10 +16,13 @@ def databases(tmp_path_factory):
         yield databases
 
 
-def check(report):
-    assert not report.differences, str(report)
-    assert report.tally["same result"] > 0.7 * report.tally.total()
-    assert report.tally["same error"] > 0
+def check(verdicts):
+    tally = Counter()
+    for verdict in verdicts:
+        assert verdict.name != "different", str(verdict)
+        tally[verdict.name] += 1
+    assert tally["same result"] > 0.7 * tally.total()
+    assert tally["same error"] > 0
 
 
 def test_indexes_and_caches_change_no_outcome(databases):
@@ -28,5 +34,5 @@ def test_indexes_and_caches_change_no_outcome(databases):
 def test_outcomes_are_those_of_neo4j(databases):
     for tool in TOOLS:
         needs.program(tool)
-    with Neo4jPeer(brief=True) as peer, connect(NEO4J, peer) as reference:
+    with neo4j_reference(brief=True) as reference:
         check(compare(reference, databases, seeds=range(2)))
