@@ -34,6 +34,14 @@ SUITES = {
     "neomodel": Suite("foobarbaz", ("test/async_", "test/sync_", "test/test_scripts.py", "-k", "not aura")),
 }
 
+DEPARTURES = (
+    # These expect the wrong order that Neo4j's index gives by rounding vectors. Ours is by true score.
+    ".test_neo4jvector_relevance_score",
+    ".test_neo4jvector_hybrid_deduplicate",
+    # This expects the newer of two equal vectors first. Our ties go by id, as in every other search.
+    ".test_neo4jvector_prefer_indexname_insert",
+)
+
 # Some suites have Neo4j's usual address written in. Their unpacked copies get the real one.
 WRITTEN_ADDRESS = re.compile(r"(neo4j://|bolt://neo4j:\S+@)localhost:7687")
 
@@ -69,6 +77,8 @@ def test_all_that_passes_on_neo4j_passes_here(library, tmp_path):
     with Neo4jPeer(password=password, apoc=True, brief=True) as peer:
         theirs = outcomes(library, peer.uri, tmp_path / "neo4j")
     print(f"{library}: Pagebolt {dict(Counter(ours.values()))}, Neo4j {dict(Counter(theirs.values()))}")
-    expected = [name for name, result in theirs.items() if result == "passed"]
+    expected = [
+        name for name, result in theirs.items() if result == "passed" and not name.endswith(DEPARTURES)
+    ]
     assert len(expected) > len(theirs) / 2, f"The suite hardly ran on Neo4j: see {tmp_path}"
     assert [name for name in expected if ours.get(name) != "passed"] == [], f"See {tmp_path}"
