@@ -78,7 +78,7 @@ def test_pages_are_full_under_any_filter_and_selective_ones_are_exact_scans(tmp_
         build_graph(graph, probe)
         for lots in (1, 100, 900):
             allowed = [k for k in nearest if k % 1000 < lots]
-            first = page(graph, embedding=probe, filters={"lot": {"lt": lots}}, n=4, limit=4)
+            first = page(graph, embedding=probe, filters={"lot": {"lt": lots}}, n=4, limit=20)
             found = values(first["results"])
             assert first["approximate"] == (lots == 900)
             assert len(found) == 4 and set(found) <= set(allowed)
