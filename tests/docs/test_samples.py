@@ -98,7 +98,7 @@ def run(sample, server, session, names):
             subprocess.run([*curl, *typed], check=True, stdin=subprocess.DEVNULL)
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
 def test_a_pages_samples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = {"grpc": "127.0.0.1:0"} if any(":7688" in sample.text for sample in runnable(page)) else {}
