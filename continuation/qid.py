@@ -14,6 +14,7 @@ import os
 import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from struct import Struct
 from threading import Lock
@@ -80,6 +81,8 @@ class Signer:
         self._path = path
         self._longest_life = longest_life
         self._rotating = Lock()
+        # A qid is signed as the next one, then to verify it, then as its page's own.
+        self._signed = lru_cache(1024)(self._sign)
         self._keys = _load_keys(path) if path.exists() else {}
         self._current = max(self._keys, default=0)
         if not self._keys:
@@ -96,7 +99,7 @@ class Signer:
         """Comparing whole qids leaves no second spelling of one, and no other version."""
         return key_id in self._keys and hmac.compare_digest(qid, self._signed(key_id, position, binding))
 
-    def _signed(self, key_id: int, position: Position, binding: bytes) -> str:
+    def _sign(self, key_id: int, position: Position, binding: bytes) -> str:
         payload = _PAYLOAD.pack(_VERSION, key_id, *position)
         return urlsafe_b64encode(
             payload + hmac.digest(self._keys[key_id].secret, payload + binding, "sha256")

@@ -75,7 +75,7 @@ class Ranking:
         ):
             members = self.members()
             return members, len(members["id"])
-        vector.scan()
+        vector.scan(meanwhile=lambda: self._text)
         text = self._text
         if not text or not len(text.rows):
             return self._scored(vector.contenders(count)), vector.size

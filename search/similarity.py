@@ -1,5 +1,6 @@
 """The vector branch of a search: the eligible vectors, and ways to shortlist them."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,7 @@ class Similarity:
         self._eligibility = eligibility
         self._unfiltered = view.whole and self._uniform and eligibility.admits_all(view)
         self.size: int = view.totals[0] if self._unfiltered else len(self._listed)
+        self._estimates = None if self.size else (np.empty(0, np.float32), 0.0)
         if not self.size and not declared:
             view.check_dimension(dimension)
 
@@ -60,15 +62,11 @@ class Similarity:
     def _ids_at(self, places: np.ndarray | slice) -> np.ndarray:
         return self._vectors.ids[places if self._slots is None else self._slots[places]]
 
-    @cached_property
-    def _estimates(self) -> tuple[np.ndarray, float]:
-        if not self.size:
-            return np.empty(0, np.float32), 0.0
-        return self._vectors.estimates(self._queries, self._slots, self._control)
-
-    def scan(self) -> None:
-        """Estimate every vector now. This step is the likeliest to need a thread, so it goes first."""
-        _ = self._estimates
+    def scan(self, meanwhile: Callable[[], object] | None = None) -> tuple[np.ndarray, float]:
+        """Estimates for every eligible vector, and their error. Other cores may start during `meanwhile`."""
+        if self._estimates is None:
+            self._estimates = self._vectors.estimates(self._queries, self._slots, self._control, meanwhile)
+        return self._estimates
 
     def scores_of(self, ids: np.ndarray) -> np.ndarray:
         """For eligible nodes. NaN for those that have no vector."""
@@ -87,12 +85,12 @@ class Similarity:
         """The ids of all that could be this similar."""
         if least is None:
             return self._ids_at(slice(None))
-        estimates, error = self._estimates
+        estimates, error = self.scan()
         return self._ids_at(np.flatnonzero(estimates >= least - error))
 
     def contenders(self, count: int, ids: np.ndarray = NO_ROWS, bonuses: np.ndarray = NO_ROWS) -> np.ndarray:
         """The ids of all that could be among the best `count`, when `ids` get these bonuses on top."""
-        estimates, error = self._estimates
+        estimates, error = self.scan()
         if len(ids):
             slots = self._slots_of(ids)
             lift = np.zeros(len(self._vectors.rows) + 1, np.float32)  # The last takes those without a slot.

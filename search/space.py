@@ -6,9 +6,7 @@ vectors out for certain, and only the rest need scoring. A score is always compu
 one vector and one query: it never depends on which vectors were scored beside it.
 """
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,16 +17,12 @@ from ..values.control import Control
 from .checkpoint import Blocks
 from .columns import Column
 from .graph import Graph
+from .sharing import shared
 
 _CHUNK = 1 << 18  # Numbers gathered at a time, so that they stay in cache.
 _QUICK = 1 << 22  # Bytes that a search may read on the event loop.
 _ROUNDING = 1e-5  # Covers float32's own error.
 _ARRAYS = {"rows": np.int64, "ids": np.int64, "steps": np.float32}
-_CORES = min(os.cpu_count() or 1, 8)  # More would only wait for memory.
-
-Scan = Callable[[np.ndarray], np.ndarray]
-
-_helpers = ThreadPoolExecutor(_CORES, "scan")
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -121,20 +115,24 @@ class Vectors:
             return _fold(np.minimum if euclidean else np.maximum, (np.asarray(row)[0] for row in rows))
 
         if slots is None:
-            parts = [*_shared(measure, self.mapped), *_shared(measure, self.recent)]
+            parts = shared(measure, [*_pieces(self.mapped), *_pieces(self.recent)])
         else:
-            parts = self._gathered(lambda some: measure(self.take(some)), slots)
+            parts = shared(lambda some: measure(self.take(some)), self._chunks(slots))
         raw = np.concatenate([np.empty(0), *parts])
         return 1 / (1 + raw) if euclidean else (raw.clip(-1, 1) + 1) / 2
 
     def estimates(
-        self, queries: np.ndarray, slots: np.ndarray | None, control: Control
+        self,
+        queries: np.ndarray,
+        slots: np.ndarray | None,
+        control: Control,
+        meanwhile: Callable[[], object] | None = None,
     ) -> tuple[np.ndarray, float]:
         """Quicker than `scores`, with a bound on how far any of them is off."""
         if self.space.euclidean:
             return self.scores(queries, slots, control), _ROUNDING
         if slots is not None and self._most(slots):
-            estimates, error = self.estimates(queries, None, control)
+            estimates, error = self.estimates(queries, None, control, meanwhile)
             return estimates[slots], error
         self._admit(queries, slots, 1, control)
         codes, steps, query_error = _quantise(queries)
@@ -145,9 +143,9 @@ class Vectors:
             return _fold(np.maximum, (np.asarray(row)[0] * (step / 2) for row, step in zip(dots, steps)))
 
         if slots is None:
-            parts = _shared(estimate, self.codes)
+            parts = shared(estimate, _pieces(self.codes), meanwhile)
         else:
-            parts = self._gathered(lambda some: estimate(self.codes.take(some, 0)), slots)
+            parts = shared(lambda some: estimate(self.codes.take(some, 0)), self._chunks(slots), meanwhile)
         estimates = np.concatenate([np.empty(0, np.float32), *parts])
         estimates *= self.steps if slots is None else self.steps[slots]
         estimates += 0.5
@@ -157,27 +155,18 @@ class Vectors:
         """Whether it is quicker to read every vector in place than to gather these."""
         return 2 * len(slots) > len(self.rows)
 
-    def _gathered(self, scan: Scan, slots: np.ndarray) -> list[np.ndarray]:
+    def _chunks(self, slots: np.ndarray) -> list[np.ndarray]:
         size = max(1, _CHUNK // self.space.dimension)
-
-        def in_chunks(some: np.ndarray) -> np.ndarray:
-            return np.concatenate([scan(some[start : start + size]) for start in range(0, len(some), size)])
-
-        return _shared(in_chunks, slots, len(slots) // size)
+        return [slots[start : start + size] for start in range(0, len(slots), size)]
 
     def _admit(self, queries: np.ndarray, slots: np.ndarray | None, width: int, control: Control) -> None:
         if len(self.rows if slots is None else slots) * queries.size * width > _QUICK:
             control.blocking()
 
 
-def _shared(scan: Scan, block: np.ndarray, pieces: int | None = None) -> list[np.ndarray]:
-    """Scan a block, on all cores if it is worth that many pieces. The kernels let go of the interpreter."""
-    count = min(_CORES, block.nbytes // _QUICK if pieces is None else pieces)
-    if count < 2:
-        return [scan(block)] if len(block) else []
-    first, *rest = np.array_split(block, count)
-    others = _helpers.map(scan, rest)
-    return [scan(first), *others]
+def _pieces(block: np.ndarray) -> list[np.ndarray]:
+    size = _QUICK // (block.shape[1] * block.itemsize)
+    return [block[start : start + size] for start in range(0, len(block), size)]
 
 
 def _fold(combine: np.ufunc, arrays: Iterator[np.ndarray]) -> np.ndarray:
