@@ -5,12 +5,15 @@ is quoted, and within quotes both `""` and `\"` stand for a quote. Blank lines a
 """
 
 import gzip
+import io
 import re
+import zlib
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 from urllib.parse import unquote, urlsplit
+from zipfile import BadZipFile, ZipFile
 
 from ...values.types import type_mismatch
 from ..context import Context
@@ -28,17 +31,32 @@ def read_csv(context: Context, url: Any, headers: bool, delimiter: str) -> Itera
     context.control.blocking()
     try:
         path, name = _locate(url, context.settings.import_directory)
-        opener = gzip.open if path.suffix == ".gz" else open
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        with _open(path) as file:
             records = enumerate(_records(file, delimiter), 1)
             keys = _header(next(records, (0, []))[1], delimiter) if headers else None
             for number, fields in records:
                 yield fields if keys is None else _keyed(keys, fields, number), name, number
     except UnicodeDecodeError:
         raise ExternalResourceFailed(f"Cannot load from URL '{url}': save the file as UTF-8.") from None
-    except (OSError, EOFError, ValueError) as error:
+    except (OSError, EOFError, ValueError, BadZipFile, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise ExternalResourceFailed(f"Cannot load from URL '{url}': {cause}.") from None
+
+
+def _open(path: Path) -> TextIO:
+    opener: Any = {".gz": gzip.open, ".zip": _only_member}.get(path.suffix, open)
+    return io.TextIOWrapper(opener(path, "rb"), encoding="utf-8-sig", newline="")
+
+
+def _only_member(path: Path, _mode: str) -> Any:
+    with ZipFile(path) as archive:  # Its file stays open until the member is closed.
+        names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX/)", name)]
+        if len(names) != 1:
+            raise ValueError(f"a zip archive must hold one file, but this has {len(names)}")
+        try:
+            return archive.open(names[0])
+        except RuntimeError as error:  # It is encrypted, or compressed in a way that we cannot read.
+            raise ValueError(error) from None
 
 
 def _header(keys: list[str | None], delimiter: str) -> list[str | None]:

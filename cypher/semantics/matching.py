@@ -10,6 +10,7 @@ from ..syntax.notifications import CARTESIAN_PRODUCT, REPEATED_RELATIONSHIP, UNB
 from ..syntax.source import Fault
 from ..syntax.tree import Expression, Group, NodePattern, PathElement, PathPattern, RelationshipPattern
 from .expressions import check, check_labels, optional_condition
+from .hints import check_hints
 from .scope import Scope, mentioned
 from .types import NODE, PATH, RELATIONSHIP, Type, list_of
 
@@ -26,9 +27,7 @@ def match(clause: tree.Match, scope: Scope) -> tree.Match:
     for path in paths:
         _declare(path, scope)
     patterns = tuple(_check_path(path, scope) for path in paths)
-    for hint in clause.hints:
-        for name in hint.variables:
-            scope.use(name, hint)
+    check_hints(clause, scope)
     return replace(clause, patterns=patterns, where=optional_condition(_all_of(conditions), scope))
 
 

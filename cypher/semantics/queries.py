@@ -189,9 +189,11 @@ def _call_subquery(call: tree.CallSubquery, scope: Scope) -> Clause:
 
 def _check_batching(batching: tree.Batching, scope: Scope) -> tree.Batching:
     size = batching.size and constant_count(batching.size, "OF ... ROWS", 1, scope)
+    if batching.concurrency is not None:
+        constant_count(batching.concurrency, "IN ... CONCURRENT", 1, scope)
     if batching.status is not None:
         if batching.on_error == "FAIL":
             message = "REPORT STATUS can only be used when specifying ON ERROR CONTINUE or ON ERROR BREAK"
             raise Fault(message, batching)
         scope.declare(batching.status, types.MAP, batching)
-    return replace(batching, size=size)
+    return replace(batching, size=size, concurrency=None)

@@ -1,4 +1,4 @@
-"""Warns of labels, types and keys that nothing has, which are usually slips of the pen."""
+"""Warns of labels, types, keys and hinted indexes that are not there, which are usually slips of the pen."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ..syntax import tree
 from ..syntax.notifications import (
     MOST_NOTIFICATIONS,
+    UNKNOWN_INDEX,
     UNKNOWN_KEY,
     UNKNOWN_LABEL,
     UNKNOWN_TYPE,
@@ -32,6 +33,7 @@ def unrecognized(analysis: Analysis, transaction: "Transaction") -> tuple[Notifi
         (UNKNOWN_LABEL, transaction.labels),
         (UNKNOWN_TYPE, transaction.relationship_types),
         (UNKNOWN_KEY, transaction.property_keys),
+        (UNKNOWN_INDEX, lambda: _indexes(transaction)),
     ):
         if relevant := [(name, at) for about, name, at in uses if about is topic]:
             known = set(in_use())
@@ -41,6 +43,15 @@ def unrecognized(analysis: Analysis, transaction: "Transaction") -> tuple[Notifi
     return tuple(found.values())
 
 
+def _indexes(transaction: "Transaction") -> Iterator[str]:
+    for index in transaction.catalog.indexes.values():
+        yield from (_index_name(label, index.properties) for label in index.labels)
+
+
+def _index_name(label: str, keys: tuple[str, ...]) -> str:
+    return f":{label}({', '.join(keys)})"
+
+
 def _uses(root: tree.Node) -> Iterator[tuple[Topic, str, tree.Node]]:
     for node in tree.walk(root):
         match node:
@@ -48,6 +59,8 @@ def _uses(root: tree.Node) -> Iterator[tuple[Topic, str, tree.Node]]:
                 yield UNKNOWN_KEY, key, node
             case tree.HasLabels(tree.Variable(kind="NODE"), labels):
                 yield from _labels(UNKNOWN_LABEL, labels)
+            case tree.Hint("INDEX", _, str(label), keys):
+                yield UNKNOWN_INDEX, _index_name(label, keys), node
             case tree.NodePattern() | tree.RelationshipPattern():
                 if isinstance(node, tree.NodePattern):
                     yield from _labels(UNKNOWN_LABEL, node.labels)

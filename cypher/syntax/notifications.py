@@ -14,7 +14,7 @@ class Notification:
     title: str
     description: str
     severity: str  # WARNING INFORMATION
-    category: str  # DEPRECATION UNRECOGNIZED PERFORMANCE SCHEMA GENERIC
+    category: str  # DEPRECATION UNRECOGNIZED PERFORMANCE SCHEMA HINT GENERIC
     gql_status: str
     position: tuple[int, int, int] | None = None  # offset, line, column
 
@@ -81,6 +81,22 @@ UNBOUNDED_PATTERN = Topic(
     "03N91",
     "The provided pattern is unbounded, consider adding an upper limit to the number of node hops.",
     "The search for `{}` may visit the whole graph.",
+)
+JOIN_HINT = Topic(
+    "Statement.JoinHintUnfulfillableWarning",
+    "WARNING",
+    "HINT",
+    "01N30",
+    "The database was unable to plan a hinted join.",
+    "`{}` has no effect: Pagebolt does not follow join hints.",
+)
+UNKNOWN_INDEX = Topic(
+    "Schema.HintedIndexNotFound",
+    "WARNING",
+    "HINT",
+    "01N31",
+    "The request referred to an index that does not exist.",
+    "The hint has no effect: there is no index on `{}`.",
 )
 REPEATED_RELATIONSHIP = Topic(
     "Statement.RepeatedRelationshipReference",

@@ -103,9 +103,10 @@ def _number(written: str, offset: int) -> int | float:
             raise Fault("integer is too large", offset)
         return int(written, 0)
     try:
-        if written.replace("_", "").isdigit() or not written.isascii():
+        digits = written[:-1] if written[-1] in "dDfF" else written  # Neo4j takes Java's suffixes.
+        if digits.replace("_", "").isdigit() or not digits.isascii():
             raise ValueError
-        value = float(written)
+        value = float(digits)
     except ValueError:
         raise Fault("invalid literal number", offset) from None
     if isinf(value):

@@ -88,3 +88,11 @@ def test_what_is_missing_is_refused_by_name(graph, statement, named):
     with pytest.raises(ClientError, match=f"{named}.* not supported") as caught:
         graph.run(statement)
     assert caught.value.code == "Neo.ClientError.Statement.UnsupportedOperation"
+
+
+@pytest.mark.parametrize("option", ["runtime=quick", "speed=high"])
+def test_an_unknown_cypher_option_is_named(graph, option):
+    assert graph.value("CYPHER runtime=slotted replan=default RETURN 1") == 1
+    with pytest.raises(ClientError, match=r"quick|speed") as caught:
+        graph.run(f"CYPHER {option} RETURN 1")
+    assert caught.value.code == "Neo.ClientError.Statement.ArgumentError"

@@ -22,6 +22,8 @@ def advice(graph, query):
         ("MATCH (a:Doc), (b:Doc) RETURN a, b", ["03N90"]),
         ("MATCH p = shortestPath((:Doc {title: 'x'})-[*]-(:Doc {title: 'y'})) RETURN p", ["03N91"]),
         ("MATCH ()-[r]->()-[r]->() RETURN r", ["01N63"]),
+        ("MATCH (a)-->(b)-->(c) USING JOIN ON b RETURN a", ["01N30"]),
+        ("MATCH (a:Doc {title: 'x'}) USING INDEX a:Doc(title) RETURN a", ["01N31"]),
         ("DROP INDEX missing IF EXISTS", ["00NA1"]),
     ],
 )
@@ -39,6 +41,12 @@ def test_a_warning_ends_when_the_label_is_in_use(graph):
     assert advice(graph, "MATCH (a:Late) RETURN a")
     graph.run("CREATE (:Late)")
     assert not advice(graph, "MATCH (a:Late) RETURN a")
+
+
+def test_a_hint_of_an_index_that_exists_is_no_cause_for_warning(graph):
+    graph.run("CREATE (:Doc {title: 'x'})")
+    graph.run("CREATE INDEX FOR (d:Doc) ON d.title")
+    assert not advice(graph, "MATCH (a:Doc {title: 'x'}) USING INDEX a:Doc(title) RETURN a")
 
 
 def test_warnings_tell_a_tenant_nothing_of_the_others(graph):

@@ -1,6 +1,7 @@
 """LOAD CSV."""
 
 import gzip
+from zipfile import ZipFile
 
 import neo4j
 import pytest
@@ -45,6 +46,16 @@ def test_headers_and_a_terminator_in_a_compressed_file(loader, folder):
         ({"name": "Ada", "age": "36"}, 2, "people.csv.gz"),
         ({"name": "Bo", "age": None}, 3, "people.csv.gz"),
     ]
+
+
+def test_a_zip_archive_of_one_file(loader, folder):
+    with ZipFile(folder / "one.zip", "w") as archive:
+        archive.writestr("data/people.csv", "Ada,36")
+        archive.writestr("__MACOSX/data/._people.csv", "")
+    assert loader.value("LOAD CSV FROM 'file:///one.zip' AS row RETURN row") == ["Ada", "36"]
+    with ZipFile(folder / "one.zip", "a") as archive:
+        archive.writestr("more.csv", "Bo,7")
+    assert "must hold one file" in refusal(loader, "file:///one.zip")
 
 
 def test_a_changed_file_is_read_again(loader, folder):

@@ -10,9 +10,17 @@ from ..tree import Expression, SetItem
 
 # Neo4j's switches between its planners and runtimes. None changes a result, and we have one of each.
 _CYPHER_OPTIONS = {
-    *("runtime", "planner", "connectcomponentsplanner", "updatestrategy", "expressionengine"),
-    *("operatorengine", "interpretedpipesfallback", "replan", "inferschemaparts", "parallelruntimesupport"),
-    *("eageranalyzer", "cache"),
+    "runtime": ("interpreted", "legacy", "parallel", "pipelined", "slotted"),
+    "planner": ("cost", "dp", "idp"),
+    "connectcomponentsplanner": ("greedy", "idp"),
+    "updatestrategy": ("eager",),
+    "expressionengine": ("compiled", "interpreted", "only_when_hot"),
+    "operatorengine": ("compiled", "interpreted"),
+    "interpretedpipesfallback": ("all", "disabled", "whitelisted_plans_only"),
+    "replan": ("force", "skip"),
+    "inferschemaparts": ("most_selective_label", "off"),
+    "parallelruntimesupport": ("all", "disabled"),
+    "eageranalyzer": ("ir", "lp"),
 }
 
 
@@ -40,9 +48,13 @@ def cypher_options(version: float | None, *options: tuple[str, str]) -> None:
     if version not in (None, 5):
         message = f"{version} is not a valid option for cypher version. Valid options are: 5"
         raise Fault(message, error=ArgumentError)
-    for name, _ in options:
-        if name.lower() not in _CYPHER_OPTIONS:
+    for name, value in options:
+        valid = _CYPHER_OPTIONS.get(name.lower())
+        if valid is None:
             raise Fault(f"Unsupported options: {name}", error=ArgumentError)
+        if value.lower() not in (*valid, "default"):
+            message = f"{value} is not a valid option for {name}. Valid options are: {', '.join(valid)}"
+            raise Fault(message, error=ArgumentError)
 
 
 def query(*parts: Any) -> tree.Query:
@@ -173,7 +185,8 @@ def call_subquery(
 
 
 def batching(*parts: Any) -> tree.Batching:
-    return tree.Batching(**each_once(parts[-1]))
+    *concurrency, options = parts
+    return tree.Batching(**each_once(options), concurrency=next(iter(concurrency), None))
 
 
 def batch_size(size: Expression) -> tuple[str, Expression]:

@@ -211,11 +211,12 @@ class ProcedureCall(Clause):
 
 @node
 class Batching(Node):
-    """`IN TRANSACTIONS OF n ROWS ON ERROR ... REPORT STATUS AS s`. CONCURRENT allows, so is not kept."""
+    """`IN n CONCURRENT TRANSACTIONS OF n ROWS ON ERROR ... REPORT STATUS AS s`."""
 
     size: Expression | None = None  # None: 1,000.
     on_error: str = "FAIL"  # FAIL CONTINUE BREAK
     status: str | None = None
+    concurrency: Expression | None = None  # Parsed only: it is an upper limit, and we run one at a time.
 
 
 @node
