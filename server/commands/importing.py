@@ -51,7 +51,7 @@ def run_import(where: Where, paths: Sequence[str], **options: Any) -> None:
                 _restore(where, dumps[0], options, report)
             else:
                 _import_files(where, found, options, report)
-    except BadInput as error:
+    except (BadInput, OSError) as error:
         raise Failed(error) from error
     if report.errors:
         raise SystemExit(INCOMPLETE if report.stored else 1)

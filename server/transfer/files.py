@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
@@ -32,7 +33,7 @@ DOCUMENT_FORMATS = {
 _FORMATS = RECORD_FORMATS | DOCUMENT_FORMATS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class File:
     path: Path
     name: str  # What identifies it from one import to the next.
@@ -44,8 +45,12 @@ class File:
     def is_document(self) -> bool:
         return self.format in DOCUMENT_FORMATS.values()
 
+    @cached_property
+    def _shown(self) -> str:
+        return _text(self.path)
+
     def at(self, line: int = 0) -> Place:
-        return Place(str(self.path), line)
+        return Place(self._shown, line)
 
     @contextmanager
     def open(self, newline: str | None = None) -> Iterator[TextIO]:

@@ -32,7 +32,7 @@ def shown(value: object) -> str:
 
 
 class Report:
-    """Counts only what has been committed, so it is true however the import ends."""
+    """Counts only what has been committed, so it is true even if the import fails."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
         self.advance: Callable[[int], None] = lambda _: None  # Takes the amount of input just read.

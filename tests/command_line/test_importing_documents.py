@@ -1,5 +1,6 @@
 """Folders become documents and chunks, whose spans locate their text."""
 
+import os
 import re
 from html import unescape
 from pathlib import Path
@@ -148,3 +149,16 @@ def test_a_file_that_cannot_be_read_is_named_and_not_pruned(pagebolt, write, gra
     assert "help/b.md:2: error: the front matter is not YAML" in result.stderr
     assert "old/help/c.md: error: help/c.md is also named help/c.md" in result.stderr
     assert [text for *_, text in graph.rows(CHUNKS)] == ["kept", "fine"]
+
+
+def test_a_heading_that_never_ends_is_text(pagebolt, write, graph):
+    pagebolt("import", write("a.html", "<h1>Start<p>" + "word " * 1000), "--label", "Help")
+    rows = graph.rows(CHUNKS)
+    assert max(len(title) + len(section or "") for title, section, _ in rows) <= 300
+    assert sum(text.count("word") for *_, text in rows) == 1000
+
+
+def test_a_file_name_need_not_be_utf8(pagebolt, write, graph):
+    write(os.fsdecode(b"help/caf\xe9.md"), "Words")
+    pagebolt("import", "help", "--label", "Help")
+    assert graph.value("MATCH (d:Document) RETURN d.document_id") == "help/caf\\xe9.md"

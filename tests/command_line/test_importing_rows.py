@@ -37,7 +37,7 @@ def test_rows_without_a_key_follow_their_file(pagebolt, write, stored):
 
 
 def test_tenants_may_share_a_key(pagebolt, write, stored):
-    table = write("a.csv", "id,Org,ALLOWED_ROLES\n1,01,agent; admin\n1,2,\n")
+    table = write("a.csv", "id,Org,Allowed Roles\n1,01,agent; admin\n1,2,\n")
     for _ in range(2):
         pagebolt("import", table, "--label", "A", "--tenant-column", "org")
         pagebolt("import", write("b.csv", "id\n1\n"), "--label", "A", "--tenant", "acme", "--role", "staff")

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from semantic_text_splitter import TextSplitter
 
+# Each chunk repeats its title and headings. A longer one is a paragraph, perhaps for want of an end tag.
+LONGEST_HEADING = 300
+
 
 class Heading(NamedTuple):
     level: int
@@ -41,10 +44,11 @@ def chunks(outline: Outline, size: int) -> Iterator[Chunk]:
 
 def _sections(outline: Outline) -> Iterator[tuple[tuple[str, ...], int, int]]:
     last = Heading(0, "", len(outline.text), len(outline.text))
-    followers = [*outline.headings, last]
+    headings = [heading for heading in outline.headings if len(heading.text) <= LONGEST_HEADING]
+    followers = [*headings, last]
     yield (), outline.start, followers[0].start
     above: list[Heading] = []
-    for heading, follower in zip(outline.headings, followers[1:]):
+    for heading, follower in zip(headings, followers[1:]):
         above = [*(each for each in above if each.level < heading.level), heading]
         # A heading with nothing at all under it is its own text, or it could not be found.
         bare = follower.level <= heading.level and not outline.text[heading.end : follower.start].strip()

@@ -20,7 +20,7 @@ from ..report import BadInput, Place
 from ..target import KEY, Target, key_prefix
 from .html import read_html
 from .markdown import read_markdown
-from .outline import Outline, chunks
+from .outline import LONGEST_HEADING, Outline, chunks
 
 SEARCHED = ("title", "section", "text")
 
@@ -115,7 +115,7 @@ class DocumentWriter:
             settings.roles_property: self._allowed_roles(outline),
         }
         first = next((heading.text for heading in outline.headings), None)
-        title = outline.title or first or PurePosixPath(file.name).stem
+        title = (outline.title or first or PurePosixPath(file.name).stem)[:LONGEST_HEADING]
         pieces, line, counted = [], 1, 0
         for number, chunk in enumerate(chunks(outline, self._chunk_size)):
             line, counted = line + source.count("\n", counted, chunk.start), chunk.start

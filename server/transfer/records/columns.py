@@ -51,7 +51,7 @@ _NUMBERS = {
         {"float", "comma", "comma_or_thousands"},
     ),
 }
-_PROOF = {".": "point", ",": "comma"}
+_MARK_NAMES = {".": "point", ",": "comma"}  # Also the shapes that prove them.
 _NAMED = ("boolean", "date", "localdatetime", "datetime")
 _PLAINLY_TEXT = 100  # After this many more words than values, a column is looked at no further.
 
@@ -83,7 +83,7 @@ class Column:
         return {mark for mark, (whole, parts) in _NUMBERS.items() if self.shapes.keys() <= whole | parts}
 
     def proven_marks(self) -> set[str]:
-        return {mark for mark in self.marks() if _PROOF[mark] in self.shapes}
+        return {mark for mark in self.marks() if _MARK_NAMES[mark] in self.shapes}
 
 
 def decide(columns: Iterable[Column], decimal: str | None, delimiter: str) -> Iterator[tuple[int, str]]:
@@ -105,10 +105,10 @@ def decide(columns: Iterable[Column], decimal: str | None, delimiter: str) -> It
             if local := [
                 example for example in column.examples.values() if not _reads_plainly(example[1], mark)
             ]:
-                line, text = local[0]
+                (line, text), name = local[0], _MARK_NAMES[mark]
                 yield (
                     line,
-                    f"`{column.name}` has numbers such as {shown(text)}, read with a decimal `{mark}`.",
+                    f"numbers in `{column.name}`, such as {shown(text)}, are read with a decimal {name}.",
                 )
         else:
             column.type = "text"

@@ -1,5 +1,6 @@
 """A file's records as rows: properties, with the key and tenant that identify them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -43,6 +44,11 @@ def as_key(column: str, value: Any) -> Key:
     return value
 
 
+def _loosely(name: str) -> str:
+    """`Allowed Roles` and `allowedRoles` must not pass for other columns, and so leave a row open to all."""
+    return re.sub("(?<=.)[ _-]", "", name.casefold())
+
+
 class Rows:
     """Iterate once. Rows that cannot be used are reported, and left out."""
 
@@ -51,15 +57,18 @@ class Rows:
         self._tenant, self._roles = target.settings.tenant_property, target.settings.roles_property
         identifying = [options.key, options.tenant_column, *(end.column for end in options.ends)]
         referring = [reference.column for reference in options.references]
-        # These are found in any letter case, and stored as spelled here.
+        # These are found however they are written, and stored as spelled here.
         special = filter(None, ["id", self._tenant, self._roles, EMBEDDING, *identifying, *referring])
-        self._spellings = {name.casefold(): name for name in special}
+        self._spellings = {_loosely(name): name for name in special}
         self._converters = {
             name: converter(name, kind, options.decimal) for name, kind in options.types.items()
         }
         self._seen: dict[str, str] = {}  # Each column so far, and how it is spelled.
 
-        usual = dict.fromkeys(self._spellings, "text") | {self._roles.casefold(): "list", EMBEDDING: "json"}
+        usual = {name.casefold(): "text" for name in self._spellings.values()} | {
+            self._roles.casefold(): "list",
+            EMBEDDING: "json",
+        }
         self._earlier_errors = self._report.errors
         self._records = self._properties(self._read(replace(options, types=usual | dict(options.types))))
         self._first = list(islice(self._records, _PEEKED))
@@ -90,7 +99,7 @@ class Rows:
                     yield Row(place, self._identify(properties, alike), tenant, properties)
                 except BadInput as error:
                     self._report.error(place, str(error))
-        columns = {name.casefold() for name in self._seen}
+        columns = {name.casefold() for pair in self._seen.items() for name in pair}
         for column in [*self._options.types, *(link.to.column for link in self._options.links)]:
             if column.casefold() not in columns:
                 self._report.error(self._file.at(), f"it has no column `{column}`.")
@@ -127,7 +136,7 @@ class Rows:
     def _named_and_typed(self, properties: dict[str, Any]) -> dict[str, Any]:
         for name in list(properties):
             if name not in self._seen:
-                self._seen[name] = self._spellings.get(name.casefold(), name)
+                self._seen[name] = self._spellings.get(_loosely(name), name)
             convert = self._converters.get(name.casefold())
             if convert and (text := to_text(properties[name])) is not None:
                 absent = not text.strip() or text in self._options.nulls
