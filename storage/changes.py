@@ -1,6 +1,6 @@
 """A transaction's private writes, and the change set that they become."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -104,22 +104,20 @@ class WriteSet:
         self.claims: list[Claim] = []  # In the order in which they were made.
         self.weight = 0  # Of `versions`.
         self._counts: Counter[str] = Counter()
-        self._uncounted: defaultdict[Shape, int] = defaultdict(int)
+        # What was written since `_counts` was last made right, with the version that it still counts.
+        self._uncounted: dict[int, dict[int, Entity | None]] = {Node.kind: {}, Relationship.kind: {}}
 
     def put(self, old: Entity | None, new: Entity, gained: Iterable[bytes], lost: Iterable[bytes]) -> None:
         versions = self.versions[new.kind]
         if old is None:
             self.created[new.kind].add(new.id)
+        elif new.id in versions:
+            self.weight -= weight_of(old)
         else:
-            self._uncounted[shape_of(old)] -= 1
-            if new.id in versions:
-                self.weight -= weight_of(old)
-            else:
-                self.claims.append((new.kind, new.id))
+            self.claims.append((new.kind, new.id))
         self.weight += weight_of(new)
         versions[new.id] = new
-        if not new.deleted:
-            self._uncounted[shape_of(new)] += 1
+        self._uncounted[new.kind].setdefault(new.id, old)
         for entry in lost:
             if not self.added.discard(entry):
                 self.removed.add(entry)
@@ -131,10 +129,12 @@ class WriteSet:
 
     @property
     def counts(self) -> Counter[str]:
-        while self._uncounted:
-            shape, step = self._uncounted.popitem()
-            for counter in counters_of(shape):
-                self._counts[counter] += step
+        for kind, counted in self._uncounted.items():
+            shapes = Counter(shape_of(new) for id in counted if not (new := self.versions[kind][id]).deleted)
+            shapes.subtract(shape_of(old) for old in counted.values() if old is not None)
+            counted.clear()
+            for shape, step in shapes.items():
+                self._counts.update(dict.fromkeys(counters_of(shape), step))
         return self._counts
 
     def fill(self, changes: ChangeSet, catalog: Catalog, wire: records.WireEncoder | None) -> None:
@@ -163,7 +163,7 @@ class WriteSet:
 
 def weight_of(entity: Entity) -> int:
     """About the bytes of its names and values. In memory, many versions may share one long string."""
-    weight = sum(map(len, labels_of(entity)))
+    weight = len(entity.type) if isinstance(entity, Relationship) else sum(map(len, labels_of(entity)))
     for key, value in entity.properties.items():
         kind = type(value)
         weight += len(key) + 8

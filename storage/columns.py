@@ -58,7 +58,9 @@ class Adjacency:
     others: np.ndarray
 
     def spans(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.offsets.take(nodes, mode="clip"), self.offsets.take(nodes + 1, mode="clip")
+        """Where each node's begin, and how many there are."""
+        low = self.offsets.take(nodes, mode="clip")
+        return low, self.offsets.take(nodes + 1, mode="clip") - low
 
 
 Way = tuple[str, tuple[str, ...]]  # A direction, and types.
@@ -250,4 +252,5 @@ def _adjacency(frame: Frame, direction: str, types: tuple[str, ...], control: Co
         ids, near, far, part = (np.concatenate((outwards, inwards[back])) for outwards, inwards in pairs)
     control.check()
     order = np.lexsort((far, near * (2 * len(ranks)) + part))
-    return Adjacency(np.concatenate(([0], np.bincount(near).cumsum())), ids[order], far[order])
+    degrees = np.bincount(near, minlength=far.max(initial=0) + 1)
+    return Adjacency(np.concatenate(([0], degrees.cumsum())), ids[order], far[order])

@@ -11,7 +11,7 @@ A value's key is equal exactly when the values are (so 1 and 1.0 share one), and
 do as far as LMDB's 511 bytes allow. Past that a digest stands in, so a range can hold a few strangers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import lru_cache
 from hashlib import blake2b
@@ -30,6 +30,8 @@ OUT, IN = b">", b"<"
 DIGESTED = 0xFF  # In place of a name's length: a digest follows.
 MAX_INDEX_PROPERTIES = 16
 
+number: Callable[[int], bytes] = Struct(">Q").pack
+
 _DOUBLE = Struct(">d")
 _NUMBER = Struct(">cdH")
 _EXACT = 1 << 53
@@ -37,10 +39,6 @@ _SIGN = 1 << 63
 _PAST_IDS = b"\x80\0"  # No id begins so, and no other range ends so.
 _ROOM = 480  # For the values of one entry.
 _UNORDERED = {list: b"l", bytes: b"y", Duration: b"u", Point: b"p", Vector: b"v"}
-
-
-def number(value: int) -> bytes:
-    return value.to_bytes(8)
 
 
 def _digest(data: bytes) -> bytes:
@@ -66,6 +64,7 @@ def is_of_stem(span: Range) -> bool:
     return span[1].endswith(_PAST_IDS)
 
 
+@lru_cache(4096)
 def label_prefix(kind: int, label: str) -> bytes:
     return (b"L" if kind == Node.kind else b"T") + name(label)
 
@@ -73,15 +72,16 @@ def label_prefix(kind: int, label: str) -> bytes:
 def link_prefix(
     node: int, direction: bytes = b"", type: str | None = None, other: int | None = None
 ) -> bytes:
-    prefix = b"A" + number(node) + direction
     if type is None:
-        return prefix
-    return prefix + name(type) if other is None else prefix + name(type) + number(other)
+        return b"A" + number(node) + direction
+    return b"".join((b"A", number(node), direction, name(type), b"" if other is None else number(other)))
 
 
 def index_prefix(index: Index, values: Sequence[Any] = ()) -> bytes:
-    room = _ROOM // len(index.properties)
-    return b"I" + index.id.to_bytes(4) + b"".join([_value_key(value, room) for value in values])
+    prefix, room = b"I" + index.id.to_bytes(4), _ROOM // len(index.properties)
+    for value in values:
+        prefix += _ordered(value, room) if type(value) is int else _value_key(value, room)
+    return prefix
 
 
 def equal_to(index: Index, values: Sequence[Any]) -> Range:
@@ -112,7 +112,9 @@ def entries_of(entity: Entity, catalog: Catalog) -> set[bytes]:
     if entity.deleted:
         return set()
     id, kind, labels = number(entity.id), entity.kind, labels_of(entity)
-    entries = {label_prefix(kind, label) + id for label in labels}
+    entries = set()
+    for label in labels:
+        entries.add(label_prefix(kind, label) + id)
     if isinstance(entity, Relationship):
         entries.add(link_prefix(entity.start, OUT, entity.type, entity.end) + id)
         entries.add(link_prefix(entity.end, IN, entity.type, entity.start) + id)
@@ -124,7 +126,7 @@ def entries_of(entity: Entity, catalog: Catalog) -> set[bytes]:
 
 
 def index_entry(index: Index, entity: Entity) -> bytes | None:
-    values = [entity.get(key) for key in index.properties]
+    values = list(map(entity.get, index.properties))
     if None in values or (index.kind == "TEXT" and type(values[0]) is not str):
         return None
     return index_prefix(index, values) + number(entity.id)
@@ -133,8 +135,6 @@ def index_entry(index: Index, entity: Entity) -> bytes | None:
 def _value_key(value: Any, room: int) -> bytes:
     """No key is the beginning of another, so keys can be joined."""
     key, kind = _ordered(value, room), type(value)
-    if kind is int:
-        return key
     if kind is str:
         data = value.encode()
         return key + b"\0" if len(key) == len(data) + 2 else key + b"\1" + _digest(data)

@@ -4,7 +4,7 @@ This is the one place where a scope is enforced on stored data. Nothing here, no
 order of rows, depends on what the scope may not see.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from heapq import merge
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -15,6 +15,7 @@ from ..values.scope import SHARED
 from . import keys
 from .catalog import Catalog, Index
 from .changes import LABELS
+from .columns import Needs
 from .transaction import Transaction
 
 _ROWS_PER_KEY = 4.0
@@ -40,6 +41,13 @@ class ScopedTransaction(Transaction):
 
     def _links(self, span: keys.Range) -> Iterator[Any]:
         return filter(self._sees, super()._links(span))
+
+    def _holder(self, key: bytes) -> int | None:
+        id = super()._holder(key)
+        return id if id is not None and self.allows(self.endpoint(id)) else None
+
+    def frames(self, needs: Mapping[int, Needs], rows: float) -> None:
+        return None
 
     def _labelled(self, kind: int, label: str | None) -> Iterator[Any]:
         """Start from the tenant's own nodes, so that a scan costs what the tenant's size warrants."""

@@ -140,6 +140,17 @@ class Snapshot:
     def entries(self, span: Range, hidden: Container[bytes] = ()) -> Iterator[bytes]:
         return self._scan(self._tables.entries, span, lambda _, items: self._alive(items, hidden))
 
+    def unique_entry(self, stem: bytes, hidden: Container[bytes]) -> list[bytes]:
+        """The entry of a unique key, if it has one."""
+        with self._read() as txn:
+            cursor = txn.cursor(self._tables.entries)
+            for item in cursor if cursor.set_range(stem) else ():
+                if not item[0].startswith(stem):
+                    break
+                if alive := self._alive([item], hidden):
+                    return alive
+        return []
+
     def _entities(self, txn: Txn, kind: int, items: list[tuple[bytes, bytes]]) -> list[Any]:
         make, at, found = FROM_RECORD[kind], self._at, []
         for id, latest in items:

@@ -1,7 +1,7 @@
 """One database: it hands out transactions and ids, and commits in groups."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -14,7 +14,7 @@ from ..values.control import Control
 from ..values.errors import PageboltError
 from ..values.scope import Scope
 from . import commit
-from .catalog import Catalog
+from .catalog import KINDS, Catalog
 from .changes import ChangeSet, Claim
 from .collect import collect
 from .columns import Columns
@@ -60,7 +60,7 @@ class Store:
         self._catalog: Catalog | None = None
         self._waiting: deque[_Waiting] = deque()
         self._committing = Lock()
-        self._leases: dict[int, range] = {}
+        self._leases: dict[int, Iterator[int]] = {kind: iter(()) for kind in KINDS.values()}
         self._leasing = Lock()
 
     @property
@@ -104,10 +104,11 @@ class Store:
 
     def new_id(self, kind: int) -> int:
         """An id that has never been used. Ids are leased in durable blocks, so a restart skips some."""
-        with self._leasing:
-            lease = self._leases.get(kind) or self._lease(kind)
-            self._leases[kind] = lease[1:]
-            return lease[0]
+        while (id := next(lease := self._leases[kind], None)) is None:
+            with self._leasing:
+                if self._leases[kind] is lease:
+                    self._leases[kind] = iter(self._lease(kind))
+        return id
 
     def _lease(self, kind: int) -> range:
         key, meta = b"next id %d" % kind, self._tables.meta

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from ..values.control import Control
 from ..values.errors import EntityNotFound, MemoryLimitExceeded, Unsupported
 from ..values.graph import Entity, Node, Relationship
+from ..values.order import equals
 from ..values.scope import Scope
 from . import keys
 from .catalog import KINDS, Catalog, Constraint, Index, Settings
@@ -27,6 +28,7 @@ E = TypeVar("E", Node, Relationship)
 Direction = Literal["out", "in", "both"]
 
 _SAMPLE = 256
+_EXACT_KEYS = frozenset({int, str})  # A value of these types equals all that shares its key.
 _NO_ENTRIES: Set[bytes] = frozenset()
 _UNWRITTEN = WriteSet()  # Shared by transactions until their first write.
 
@@ -112,7 +114,7 @@ class Transaction:
         return self._with_added(kind, self.snapshot.find(kind, span, self._writes.removed), span)
 
     def _with_added(self, kind: int, stored: Iterator[Any], span: keys.Range) -> Iterator[Any]:
-        if self._writes is _UNWRITTEN:
+        if not self._writes.versions[kind]:
             return stored
         added = self._writes.added.within(span)
         return self._overlaid(kind, stored, added and [int.from_bytes(entry[-8:]) for entry in added])
@@ -151,7 +153,7 @@ class Transaction:
 
     def frames(self, needs: Mapping[int, Needs], rows: float) -> dict[int, Frame] | None:
         """The graph as columns, if those show what this transaction sees, and pay for so many rows."""
-        if self.scope is not None or self._writes is not _UNWRITTEN:
+        if self._writes is not _UNWRITTEN:
             return None
         return self.store.columns.frames(self.snapshot, needs, rows)
 
@@ -160,6 +162,19 @@ class Transaction:
     def seek(self, index: Index, values: Sequence[Any]) -> Iterator[Any]:
         """Entities with these values for the index's first properties."""
         return self._indexed(index, keys.equal_to(index, values))
+
+    def seek_key(self, index: Index, values: Sequence[Any]) -> list[Node]:
+        """The node that has this unique key. It is exact, and reads no record if the entry proves it."""
+        if _EXACT_KEYS.issuperset(map(type, values)) and index.id in self._committed_catalog.stored_indexes:
+            id = self._holder(keys.index_prefix(index, values))
+            return [] if id is None else [self.endpoint(id)]
+        found = self.seek(index, values)
+        return [node for node in found if all(map(equals, map(node.get, index.properties), values))]
+
+    def _holder(self, key: bytes) -> int | None:
+        writes = self._writes
+        held = writes.added.within(keys.of_stem(key)) or self.snapshot.unique_entry(key, writes.removed)
+        return int.from_bytes(held[0][-8:]) if held else None
 
     def seek_range(self, index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Iterator[Any]:
         if lower is None and upper is None:
@@ -315,13 +330,11 @@ class Transaction:
 
     def _claim_unique(self, entity: Entity, gained: Set[bytes]) -> None:
         for entry in gained:
-            id = keys.index_id(entry)
-            if id is not None and (index := self.catalog.stored_indexes[id]).constraint:
-                span = keys.of_stem(entry[:-8])
-                for held in chain(
-                    self._writes.added.within(span), self.snapshot.entries(span, self._writes.removed)
-                ):
-                    raise duplicate(index, entity, int.from_bytes(held[-8:]))
+            if (id := keys.index_id(entry)) is not None and (
+                index := self.catalog.stored_indexes[id]
+            ).constraint:
+                if (rival := self._holder(entry[:-8])) is not None:
+                    raise duplicate(index, entity, rival)
                 self._writes.claims.append((ENTRIES, entry[:-8]))
 
     # The catalog. Callers check names; the data is indexed and checked at commit.

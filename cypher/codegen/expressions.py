@@ -139,6 +139,12 @@ class Expressions(Source):
                     written, rest = self.temporary(), self.call(evaluation.properties_of, held)
                     entries = f"({written} := {entries}) | {rest} | {written}"
                 return f"(None if ({held} := {self.latest(subject)}) is None else {entries})"
+            case tree.Subscript(subject, tree.Literal(index)) if type(index) is int and index >= 0:
+                held = self.temporary()
+                within = f"type({held} := {self.latest(subject)}) is list and len({held}) > {index}"
+                return (
+                    f"({held}[{index}] if {within} else {self.call(operators.get_item, held, repr(index))})"
+                )
             case tree.Subscript(subject, index):
                 return self.call(operators.get_item, self.latest(subject), self.value(index))
             case tree.Slice(subject, start, end):

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from ...values.graph import Node, Relationship
 from ..planner import operators as op
-from ..planner.terms import Body, IdOf, Operator, Slot
+from ..planner.terms import Body, IdOf, Operator, Slot, kind_of
 from ..runtime import finding, rows, shortest, traversal
 from ..runtime.evaluation import items_of
 from ..syntax import tree
@@ -44,8 +43,10 @@ class Reading(Expressions):
                 found = f"{held}.find({self.callback(self.body(table))}, {self.value(key)})"
                 self.loop(self.bind(slot), found)
             case op.LookUp(slot, label, properties, values):
-                kind = Node.kind if slot.kind == "NODE" else Relationship.kind
-                arguments = *map(self.constant, (kind, label, properties)), row_of(self.values(values))
+                arguments = (
+                    *map(self.constant, (kind_of(slot), label, properties)),
+                    row_of(self.values(values)),
+                )
                 self.loop(self.bind(slot), f"{transaction}.look_up({', '.join(arguments)})")
             case op.CountStore(slot, entity, label):
                 count = "count_nodes" if entity == "NODE" else "count_relationships"
@@ -77,7 +78,8 @@ class Reading(Expressions):
         given = {"lower": seek.lower, "upper": seek.upper, "prefix": seek.prefix}
         bounds = [f"{name}={self.value(bound)}" for name, bound in given.items() if bound is not None]
         if not bounds and not any(choice.many for choice in seek.equal):
-            return f"{transaction}.seek({index}, {row_of(self.value(choice.value) for choice in seek.equal)})"
+            values = row_of(self.value(choice.value) for choice in seek.equal)
+            return f"{transaction}.{'seek_key' if seek.is_exact else 'seek'}({index}, {values})"
         return self.call(finding.seek, transaction, index, row_of(map(self._choices, seek.equal)), *bounds)
 
     def _expand(self, expand: op.Expand) -> None:

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...storage.catalog import KINDS
 from ...storage.column import BOOLEAN, OTHER, Column
 from ...storage.columns import Frame, Part
 from ...values.limits import MAX_INTEGER
 from ..planner.columnar import entity_of
 from ..planner.graph import alternatives
-from ..planner.terms import Slot
+from ..planner.terms import Slot, kind_of
 from ..syntax import tree
 from ..syntax.tree import Expression
 from .batch import Batch, alike
@@ -71,8 +70,8 @@ class Formulas:
         if isinstance(expression, Slot):
             return batch.column(expression)
         entity = entity_of(expression)
-        assert entity is not None and entity.kind is not None
-        ids, kind = batch.entities[entity], KINDS[entity.kind]
+        assert entity is not None
+        ids, kind = batch.entities[entity], kind_of(entity)
         match expression:
             case tree.Property(key=key):
                 return self._frames[kind].columns[key][ids]

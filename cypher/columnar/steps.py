@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ...storage.catalog import KINDS
 from ...storage.column import Column
 from ...storage.columns import Field, Frame, Needs, Part, Way
 from ...values.graph import Relationship
@@ -17,11 +16,12 @@ from ..context import Context
 from ..functions import Function
 from ..planner import operators as op
 from ..planner.columnar import entity_of, expressions_of, inputs_of, slots_mentioned
-from ..planner.terms import IdOf, Operator, Slot
+from ..planner.terms import IdOf, Operator, Slot, kind_of
 from ..runtime.memory import Hold, Memory
 from ..runtime.rows import Row
 from ..syntax import tree
 from .batch import SIZE, Batch, alike, ranks
+from .expansion import Expansion
 from .formulas import Formulas, RowCode
 from .grouping import Grouping
 
@@ -48,17 +48,16 @@ class Steps:
     @cached_property
     def needs(self) -> dict[int, Needs]:
         fields: dict[int, set[Field]] = {}
-        ways: set[Way] = set()
+        ways = {_way(step) for step in self.operator.steps if isinstance(step, op.Expand | op.Repeat)}
         for step in self.operator.steps:
             if isinstance(step, op.Scan):
-                fields.setdefault(_kind(step.slot), set())
+                fields.setdefault(kind_of(step.slot), set())
             elif isinstance(step, op.Expand | op.Repeat | op.Endpoints):
                 fields.setdefault(Relationship.kind, set()).update((Part.START, Part.END))
-                ways.update((expand.direction, expand.types) for expand in _expansions(step))
         for each in (each for _, inputs in self.expressions for each in inputs):
             if (entity := entity_of(each)) and not isinstance(each, IdOf):
                 field = each.key if isinstance(each, tree.Property) else Part.LABELS
-                fields.setdefault(_kind(entity), set()).add(field)
+                fields.setdefault(kind_of(entity), set()).add(field)
         return {
             kind: Needs(frozenset(names), frozenset(ways if kind == Relationship.kind else ()))
             for kind, names in fields.items()
@@ -91,14 +90,10 @@ class Steps:
         )
 
 
-def _kind(entity: Slot) -> int:
-    assert entity.kind is not None
-    return KINDS[entity.kind]
-
-
-def _expansions(step: Operator) -> list[op.Expand]:
-    operators = step.leg.step.body.operators if isinstance(step, op.Repeat) else (step,)
-    return [operator for operator in operators if isinstance(operator, op.Expand)]
+def _way(step: op.Expand | op.Repeat) -> Way:
+    expand = step.leg.step.body.operators[0] if isinstance(step, op.Repeat) else step
+    assert isinstance(expand, op.Expand)
+    return expand.direction, expand.types
 
 
 @dataclass(slots=True)
@@ -127,7 +122,7 @@ class _Run:
 
     def _output(self, batch: Batch, slot: Slot, whole: bool) -> Iterable[Any]:
         if whole:
-            return self.context.transaction.snapshot.entities(_kind(slot), batch.entities[slot])
+            return self.context.transaction.snapshot.entities(kind_of(slot), batch.entities[slot])
         return batch.column(slot).values()
 
     def _checked(self, step: Operator, batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -143,21 +138,16 @@ class _Run:
     def _step(self, step: Operator, batches: Iterator[Batch]) -> Iterator[Batch]:
         match step:
             case op.Scan(slot, labels):
-                frame = self.frames[_kind(slot)]
+                frame = self.frames[kind_of(slot)]
                 for start in range(0, len(frame), SIZE):
                     ids = start + frame.having(labels, slice(start, start + SIZE)).nonzero()[0]
                     yield Batch(len(ids), {slot: ids}, {})
-            case op.Expand(relationship, end, start, direction, types, _, others):
-                yield from self._expand(
-                    batches, start.slot, (direction, types), relationship, end.slot, others
-                )
-            case op.Repeat(leg, start, _, others):
-                (expand,), near = _expansions(step), start.slot
-                for left in reversed(range(leg.minimum)):
-                    link, far = Slot(), Slot() if left else leg.end.slot
-                    batches = self._expand(batches, near, (expand.direction, expand.types), link, far, others)
-                    near, others = far, (*others, link)
-                yield from batches
+            case op.Expand(relationship, end, start, others=others):
+                yield from self._expansion(step).once(batches, start.slot, relationship, end.slot, others)
+            case op.Repeat(pruned=True):
+                yield from self._expansion(step).reachable(batches, step)
+            case op.Repeat():
+                yield from self._expansion(step).repeated(batches, step)
             case op.Aggregation():
                 control = self.context.control
                 grouping = Grouping(step, self.plan.functions, self.formulas, Hold(self.memory), control)
@@ -183,33 +173,8 @@ class _Run:
                     batch.entities[node.slot] = columns[part].bits[ids]
         return batch
 
-    def _expand(
-        self, batches: Iterable[Batch], near: Slot, way: Way, link: Slot, far: Slot, others: Sequence[Slot]
-    ) -> Iterator[Batch]:
-        adjacency = self.frames[Relationship.kind].adjacencies[way]
-        for batch in batches:
-            low, high = adjacency.spans(batch.entities[near])
-            ends = (high - low).cumsum()  # Of each row's share of all that comes out.
-            starts, total = ends - (high - low), int(ends[-1])
-            for first in range(0, total, SIZE):
-                self.context.control.check()
-                last = min(first + SIZE, total)
-                shares = (
-                    (np.minimum(ends, last) - np.maximum(starts, first)).clip(0)
-                    if total > SIZE
-                    else high - low
-                )
-                rows = np.arange(batch.size).repeat(shares)
-                places = np.arange(first, last) + (low - starts)[rows]
-                found = batch[rows]
-                found.entities[link], found.entities[far] = (
-                    adjacency.relationships[places],
-                    adjacency.others[places],
-                )
-                for other in others:
-                    found = found.where(found.entities[link] != found.entities[other])
-                if found.size:
-                    yield found
+    def _expansion(self, step: op.Expand | op.Repeat) -> Expansion:
+        return Expansion(self.frames[Relationship.kind].adjacencies[_way(step)], self.context.control)
 
     def _thinned(self, batch: Batch) -> Batch:
         """Less the rows that the next operator is sure to drop."""

@@ -104,7 +104,7 @@ class Finder:
         for names, predicate in self.labelled:
             for index in self.statistics.indexes(self.entity, names[0]) if len(names) == 1 else ():
                 if facts.present.issuperset(index.properties) and (access := self._seek(index, facts)):
-                    yield replace(access, solved=[predicate])
+                    yield replace(access, solved=[predicate, *access.solved])
 
     def _comparisons(
         self, predicates: list[Expression]
@@ -158,7 +158,7 @@ class Finder:
             rows *= _size(choice)
         rows = min(rows * _RANGE ** len(bounds), total * (_OTHER if counted else 0.9))
         seek = IndexSeek(self.slot, index, tuple(equal), *map(bounds.get, ("lower", "upper", "prefix")))
-        return Access(seek, rows, rows, counted=counted)
+        return Access(seek, rows, rows, counted if seek.is_exact else (), counted)
 
     def _unions(self) -> Iterator[Access]:
         for predicate in self.predicates:

@@ -27,7 +27,7 @@ def with_columns(body: Body, is_deterministic: Deterministic, least_rows: int) -
     operators = body.operators
     start = 0
     while start < len(operators) and isinstance(operators[start], _SEEDS):
-        end = _end_of_run(body, start, is_deterministic)
+        end = _end_of_run(body, start, is_deterministic, least_rows)
         steps, rest = operators[start:end], operators[end:]
         work = sum(step.rows for step in steps if isinstance(step, op.Scan | op.Expand | op.Repeat))
         thinned = rest[0] if rest and _can_thin(rest[0], is_deterministic) else None
@@ -39,11 +39,15 @@ def with_columns(body: Body, is_deterministic: Deterministic, least_rows: int) -
     return body
 
 
-def _end_of_run(body: Body, start: int, is_deterministic: Deterministic) -> int:
+def _end_of_run(body: Body, start: int, is_deterministic: Deterministic, least_rows: int) -> int:
     operators, end = body.operators, start
     if not isinstance(operators[start], op.Scan if start == 0 else op.Expand | op.Repeat):
         return start
-    while end < len(operators) and _is_step(body, end) and _can_compute(operators[end], is_deterministic):
+    while (
+        end < len(operators)
+        and _is_step(body, end, least_rows)
+        and _can_compute(operators[end], is_deterministic)
+    ):
         end += 1
         if isinstance(operators[end - 1], op.Aggregation):
             return end
@@ -54,7 +58,7 @@ def _end_of_run(body: Body, start: int, is_deterministic: Deterministic) -> int:
     return end
 
 
-def _is_step(body: Body, position: int) -> bool:
+def _is_step(body: Body, position: int, least_rows: int) -> bool:
     match body.operators[position]:
         case op.Scan(labels=labels):
             return position == 0 and len(labels) <= 1
@@ -62,12 +66,19 @@ def _is_step(body: Body, position: int) -> bool:
             return all(other.kind for other in others)
         case op.Endpoints(direction="out" | "in", left_bound=False, right_bound=False, others=()):
             return True
-        case op.Repeat(
-            op.Leg(step=op.Step(body=Body((op.Expand(into=False),)))) as leg, into=False, pruned=False
-        ) as repeat:
+        case op.Repeat(leg, into=False, others=others, pruned=pruned, rows=rows):
+            expand, *tests = leg.step.body.operators
+            if tests or not isinstance(expand, op.Expand) or expand.into:
+                return False
+            if not 0 < (leg.maximum or 0) <= _MOST_ROUNDS:
+                return False
+            if pruned:  # It searches from one row at a time, so each search must be large.
+                return (
+                    expand.direction != "both" and rows >= least_rows / 4 * body.operators[position - 1].rows
+                )
             later = slots_mentioned((*body.operators[position + 1 :], *body.outputs))
-            fixed = 0 < leg.minimum == leg.maximum and leg.minimum <= _MOST_ROUNDS
-            return fixed and later.isdisjoint((leg.trail, *leg.groups)) and all(x.kind for x in repeat.others)
+            fixed = leg.minimum == leg.maximum
+            return fixed and later.isdisjoint((leg.trail, *leg.groups)) and all(x.kind for x in others)
         case op.Aggregation(aggregates=aggregates):
             more = (argument for each in aggregates for argument in each.arguments[1:])
             return all(isinstance(argument, tree.Literal | tree.Parameter) for argument in more)

@@ -68,9 +68,8 @@ def _keeps_one_row(operator: Operator) -> bool:
     match operator:
         case op.IdSeek(ids=ids):
             return not ids.many
-        case op.IndexSeek(index=index, equal=equal):
-            whole_key = len(equal) == len(index.properties) and not any(choice.many for choice in equal)
-            return whole_key and index.constraint is not None
+        case op.IndexSeek():
+            return operator.is_unique
         case op.Call(procedure=procedure):
             return not procedure.columns
     return isinstance(operator, _KEEP_ONE_ROW)

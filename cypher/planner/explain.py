@@ -141,8 +141,12 @@ def _details(operator: Operator) -> str:
     match operator:
         case op.Scan(slot, labels):
             return _text(slot) + _tags(labels)
-        case op.IndexSeek(slot, index):
-            return f"{index.kind} INDEX {_text(slot)}{_tags(index.labels)}({', '.join(index.properties)})"
+        case op.IndexSeek(slot, index, equal):
+            tests = " AND ".join(f"{key} = {_text(value)}" for key, value in zip(index.properties, equal))
+            where = f" WHERE {tests}" if operator.is_exact else ""
+            return (
+                f"{index.kind} INDEX {_text(slot)}{_tags(index.labels)}({', '.join(index.properties)}){where}"
+            )
         case op.LookUp(slot, label, properties):
             return f"{_text(slot)}{_tags([label] if label else [])}({', '.join(properties)})"
         case op.CountStore(slot, _, label):

@@ -1,4 +1,4 @@
-"""The logical operators. Each binds the slots in its first fields; an index seek is followed by its test."""
+"""The logical operators. Each binds the slots in its first fields; a seek may be followed by its test."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar, dataclass_transform
@@ -53,6 +53,16 @@ class IndexSeek(Operator):
     lower: Expression | None = None
     upper: Expression | None = None
     prefix: Expression | None = None
+
+    @property
+    def is_unique(self) -> bool:
+        whole_key = len(self.equal) == len(self.index.properties) and not any(x.many for x in self.equal)
+        return whole_key and self.index.constraint is not None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it gives no strangers, and so needs no test."""
+        return self.is_unique and self.slot.kind == "NODE"
 
 
 @operator

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...values.graph import Node, Relationship
 from ..syntax import tree
 from ..syntax.tree import Expression
 
@@ -81,6 +82,11 @@ class Nested(Expression):
     kind: str  # EXISTS COUNT COLLECT
     imports: tuple[Slot, ...]
     body: Body
+
+
+def kind_of(entity: Slot) -> int:
+    """`Entity.kind`, of a slot that has a kind."""
+    return Node.kind if entity.kind == "NODE" else Relationship.kind
 
 
 def slots_used(expression: Expression) -> set[Slot]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...values.errors import ArgumentError, CypherTypeError, EntityNotFound, SemanticError
-from ...values.graph import Node, Path, Relationship
+from ...values.graph import Entity, Node, Path, Relationship
 from ...values.operators import alive
 from ...values.types import type_mismatch, type_name
 from ..context import Context
@@ -93,7 +93,7 @@ class Writer:
             raise CypherTypeError(f"Expected a Node, Relationship or Path, but got {type_name(target)}")
 
     def _entity(self, subject: Any) -> Any:
-        if type_name(subject) not in ("NODE", "RELATIONSHIP"):
+        if not isinstance(subject, Entity):
             raise ArgumentError(
                 f"Only a node or a relationship has properties to set, not {type_name(subject)}"
             )
@@ -133,7 +133,7 @@ def type_token(value: Any) -> str:
 
 
 def _keyed(value: Any) -> Mapping[str, Any]:
-    properties = properties_of(value)
+    properties = value if type(value) is dict else properties_of(value)
     if "" in properties:
         token("")
     return properties

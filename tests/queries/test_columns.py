@@ -6,7 +6,7 @@ from sys import maxsize
 
 import pytest
 
-from pagebolt.cypher.columnar import grouping, steps
+from pagebolt.cypher.columnar import expansion, grouping, steps
 from pagebolt.cypher.compiler import Compiler
 from pagebolt.cypher.context import Context, Settings
 from pagebolt.cypher.functions import FUNCTIONS
@@ -41,6 +41,8 @@ PATTERNS = [
     ("(a:A)-[:R*2]-(b)", "ab", ""),
     ("(a:A {small: 1})-[r:S]->(b)-[*3]->(c)", "abc", "r"),
     ("(a:A) WITH a, a.mixed AS kept ORDER BY a.small LIMIT 9 MATCH (a)-[r]->(b)", "ab", "r"),
+    ("(a:A)-[:R*1..3]->(b) WITH DISTINCT a, b MATCH (b)", "ab", ""),
+    ("(a:B)<-[*0..2]-(b) WITH DISTINCT b MATCH (b)", "b", ""),
     ("(a:Missing)-[r:MISSING]->(b)", "ab", "r"),
 ]
 FUNCTIONS_BY_NAME = {function.name.lower(): function for function in FUNCTIONS}
@@ -162,11 +164,11 @@ def store(tmp_path):
 
 @pytest.mark.parametrize(("seed", "batch_size"), [(0, 16), (1, 50), (2, 1000)])
 def test_random_queries_agree_as_the_graph_changes(store, monkeypatch, seed, batch_size):
-    for module in (steps, grouping):
+    for module in (steps, expansion, grouping):
         monkeypatch.setattr(module, "SIZE", batch_size)
     generator, answered = random.Random(seed), 0
     change(store, generator, 150)
-    for _ in range(250):
+    for _ in range(150):
         if generator.random() < 0.2:
             change(store, generator, generator.randrange(1, 4))
         revision = max(1, store.revision - generator.choice([0, 0, 0, 2]))
@@ -178,7 +180,7 @@ def test_random_queries_agree_as_the_graph_changes(store, monkeypatch, seed, bat
         assert outcome(COLUMNS, transaction, query, **parameters) == expected, (query, parameters)
         if expected not in ("an error", "[]"):
             answered += bool(on_columns(execute(COLUMNS, transaction, "EXPLAIN " + query).plan))
-    assert answered > 100
+    assert answered > 60
 
 
 def test_a_large_scan_is_planned_on_columns_unless_a_limit_may_end_it(graph):

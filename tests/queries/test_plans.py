@@ -106,7 +106,6 @@ def test_profile_counts_the_rows_of_each_operator(people):
     assert [record[0] for record in records] == [8]
     assert rows[::-1] == [
         ("NodeUniqueIndexSeek", 1),
-        ("Filter", 1),
         ("Expand(All)", 2),
         ("Filter", 1),
         ("Projection", 1),
