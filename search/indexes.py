@@ -244,3 +244,4 @@ class Search:
             for index in list(self._indexes.values()):
                 if index.unsaved > len(index.rows) // 50:  # Less is caught up sooner than it is saved.
                     self._save(index)
+            self._indexes.clear()

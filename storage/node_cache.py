@@ -8,7 +8,7 @@ A node's place is its id modulo the number of places. So a page is a few gathers
 overlap, where a dict would take them one after another.
 """
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from threading import Lock
 from typing import Any
@@ -22,25 +22,20 @@ from .snapshot import Snapshot
 
 _BYTES_PER_PLACE = 400
 _WARMING_STEP = 512
+_EVICTED = 64  # Places emptied at a time.
 
 
 class NodeCache:
     def __init__(self, capacity: int) -> None:
         self._room = self._capacity = capacity  # Bytes.
-        self._places = max(1, capacity // _BYTES_PER_PLACE)
+        self._most_places = max(1, capacity // _BYTES_PER_PLACE)
+        self._nodes = np.empty(1, object)
+        # For each place: its node's id plus one, its revision, and the hash of what it has kept apart.
+        self._tags = np.zeros((1, 3), np.int64)
         self._revision = 0  # Each node here is the latest as of this.
         self._warmed = 0  # The revision up to which `warm` has looked.
         self._hand = 0  # The next place to be emptied for room.
         self._lock = Lock()
-
-    @cached_property
-    def _nodes(self) -> np.ndarray:
-        return np.empty(self._places, object)
-
-    @cached_property
-    def _tags(self) -> np.ndarray:
-        """For each place: its node's id plus one, its revision, and the hash of what it has kept apart."""
-        return np.zeros((self._places, 3), np.int64)
 
     def without(self, key: str, ids: np.ndarray, then: Snapshot, now: Snapshot) -> list[Any]:
         """Nodes of a snapshot, less one property. None for each that needs more work than that.
@@ -49,8 +44,9 @@ class NodeCache:
         """
         if self._revision < now.revision:
             self._follow(now)
-        (only_key, packed_key), places = _packed(key), ids % self._places
+        only_key, packed_key = _packed(key)
         with self._lock:
+            places = ids % len(self._nodes)
             known, nodes = self._revision, self._nodes.take(places).tolist()
             held, revisions, apart = self._tags.take(places, 0).T
         absent = held != ids + 1
@@ -94,22 +90,30 @@ class NodeCache:
         ]
         for place in changed:
             nodes[place] = None
-        by_place = {node.id % self._places: node for node in nodes if node}
-        places, tags = (
-            list(by_place),
-            [(node.id + 1, node.revision, hash(node.apart)) for node in by_place.values()],
-        )
         with self._lock:
-            if (
-                places and self._revision == known
-            ):  # Otherwise the news of a write to one of them may have passed.
-                self._empty(places)
-                self._nodes[places], self._tags[places] = list(by_place.values()), tags
-                self._room -= sum(node.footprint() for node in by_place.values())
-                while self._room < 0:
-                    self._empty(slice(self._hand, self._hand + 64))
-                    self._hand = self._hand + 64 if self._hand + 64 < self._places else 0
+            if self._revision == known:  # Otherwise the news of a write to one of them may have passed.
+                self._make_places(int(ids.max()) + 1)
+                self._put(nodes)
         return nodes
+
+    def _make_places(self, wanted: int) -> None:
+        if len(self._nodes) < min(wanted, self._most_places):
+            held, count = self._nodes.tolist(), min(2 * wanted, self._most_places)
+            self._nodes, self._tags = np.empty(count, object), np.zeros((count, 3), np.int64)
+            self._room = self._capacity
+            self._put(held)
+
+    def _put(self, nodes: list[Any]) -> None:
+        count = len(self._nodes)
+        if by_place := {node.id % count: node for node in nodes if node}:
+            places, placed = list(by_place), list(by_place.values())
+            self._empty(places)
+            self._nodes[places] = placed
+            self._tags[places] = [(node.id + 1, node.revision, hash(node.apart)) for node in placed]
+            self._room -= sum(node.footprint() for node in placed)
+        while self._room < 0:
+            self._empty(slice(self._hand, self._hand + _EVICTED))
+            self._hand = self._hand + _EVICTED if self._hand + _EVICTED < count else 0
 
     def _follow(self, now: Snapshot) -> None:
         try:
@@ -118,7 +122,7 @@ class NodeCache:
             written = None
         with self._lock:
             if self._room < self._capacity:
-                self._empty(slice(None) if written is None else np.unique(written % self._places))
+                self._empty(slice(None) if written is None else np.unique(written % len(self._nodes)))
             self._revision = max(self._revision, now.revision)
 
     def _empty(self, places: Any) -> None:

@@ -174,6 +174,7 @@ class Store:
     def close(self) -> None:
         with self._committing:
             self._tables.env.close()
+        self.node_cache = NodeCache(0)  # Old garbage can hold on to a closed store for a long time.
 
 
 def _write_failed(error: Exception) -> CommitFailed:
