@@ -1,11 +1,11 @@
 """The latest versions of nodes, less their embeddings, ready to be sent as hits.
 
 Most of a page's cost is finding fifty records and making objects of them. A version never changes, so the
-object can be kept until the commit log says that its node was written. This holds records, never results: what
-is on a page, and who may see it, is worked out for each call.
+object can be kept until the commit log says that its node was written. This holds records, never results:
+what is on a page, and who may see it, is worked out for each call.
 
-A node's place is its id modulo the number of places. So a page is a few gathers from arrays, whose cache misses
-overlap, where a dict would take them one after another.
+A node's place is its id modulo the number of places. So a page is a few gathers from arrays, whose cache
+misses overlap, where a dict would take them one after another.
 """
 
 from functools import lru_cache
