@@ -73,6 +73,7 @@ def test_a_parameter_of_the_wrong_type_is_pointed_at(graph):
     [
         ("DENY ACCESS ON DATABASE neo4j TO reader", "DENY"),
         ("GRANT TRAVERSE ON GRAPH * TO reader", "privilege"),
+        ("SHOW ALIASES FOR DATABASE", "alias"),
         ("CREATE ALIAS a FOR DATABASE neo4j", "alias"),
         ("CREATE COMPOSITE DATABASE c", "composite"),
         ("STOP DATABASE neo4j", "stopping"),

@@ -60,7 +60,7 @@ def _judge(reference, subjects, graph, case):
 
 
 def _excuse(neo4j, graph, case, expected, actual):
-    if subject := listed_subject(case, expected, actual, neo4j):
+    if subject := listed_subject(neo4j, graph.statement(), case, expected, actual):
         return f"listed ({subject})"
     return "undefined" if _gives_with_another_plan(neo4j, graph, case, actual) else None
 

@@ -1,60 +1,126 @@
-"""The differences from Neo4j that docs/cypher.md lists, and how to recognise each."""
+"""The differences from Neo4j that the manual lists, and how to recognise each without hiding another fault.
+
+Where Neo4j trips over the form of a query, we ask it again in a form that means the same, and its whole
+outcome must then be ours. Only an error, or the value of a single operation, is known by its looks.
+"""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 ANSWER = r"^[(\[]"  # Rows, where the other server gave an error or other rows.
 
 
 @dataclass(frozen=True)
-class Known:
-    """Each pattern is searched for: in the query, in Neo4j's outcome, and in ours."""
+class Rephrased:
+    """If `query` is found, `old` becomes `new` there and in the graph, and `blur` is applied to outcomes."""
 
     subject: str
+    old: str
+    new: str
+    blur: tuple[str, str] = ("$^", "")
     query: str = ""
-    neo4j: str = ""
-    pagebolt: str = ""
 
 
-KNOWN = (
-    Known(
-        "a bad argument is no database error",
-        neo4j="^Neo.DatabaseError",
-        pagebolt=f"^Neo.ClientError|{ANSWER}",
+@dataclass(frozen=True)
+class Recognised:
+    """Each pattern is searched for: in the query, in what Neo4j gave, and in what we gave."""
+
+    subject: str
+    query: str
+    neo4j: str
+    pagebolt: str
+
+
+REPHRASED = (
+    Rephrased(
+        "NaN is one group",
+        r"0\.0 / 0\.0|\bNaN\b",
+        "Infinity",
+        (r"\binf\b", "nan"),
+        r"DISTINCT|UNION|(count|collect|min|max|sum|avg)\(",
     ),
-    Known("type inference", neo4j="SyntaxError: Type mismatch", pagebolt=f"TypeError|{ANSWER}"),
-    Known("type inference", neo4j="TypeError", pagebolt="SyntaxError: Type mismatch"),
-    Known("type inference", r"^EXPLAIN .* \{\}\.", ANSWER, "expected Node or Relationship but was Map"),
-    Known("which of two faults", r"\(v0, v1", "ArgumentError", "TypeError: Type mismatch for argument"),
-    Known("which of two faults", "(?<!DETACH) DELETE|NODETACH", "EntityNotFound", "Cannot delete node"),
-    Known("an operand that cannot matter", r"RETURN v0 (AND|OR) v1$", ANSWER, "TypeError"),
-    Known("a deleted relationship keeps its type", "DELETE", r"\[: \{\}\]", r"\[:\w+ \{\}\]"),
-    Known("no wrap-around", "duration|epoch|abs|/ ", ANSWER, "overflow"),
-    Known("no wrap-around", r"round\(", r"9\.223372036855e\+18"),
-    Known("which of two faults", r"\(\{(date|time|datetime): ", "ArgumentError", "TypeError: Cannot get the"),
-    Known("signed zero", r"RETURN - \(0\.0\)$"),
-    Known("accepted here", neo4j="SyntaxError: Can't use aggregate functions inside", pagebolt=ANSWER),
-    Known(
-        "accepted here", r"COUNT \{|EXISTS \{|COLLECT \{", "SyntaxError: Aggregation column contains", ANSWER
+    Rephrased("a deleted relationship keeps its type", "DELETE", "DELETE", (r"\[:\w+ \{\}\]", "[: {}]")),
+    Rephrased("a path that failed to match", r"(path\d+ = \(node\d+\))(?![-<]| \(\()", r"\1-[*0]-()"),
+    Rephrased("a path that failed to match", r"(path\d+ = )\((node\d+)\)", r"\1(\2_ WHERE \2_ = \2)"),
+    Rephrased("a negated count", r"COUNT \{ \(\w+\) WHERE \((\{s: null, j: 0\}) = \1\) \}", "0"),
+    Rephrased(
+        "an aggregate in a subquery",
+        r"WITH count\(\*\) AS (\w+) WHERE \1 > 1 RETURN \1",
+        r"RETURN 1 AS \1 SKIP 1 LIMIT 1",
     ),
-    Known("accepted here", neo4j="SyntaxError: From within a quantified path pattern", pagebolt=ANSWER),
-    Known("which of two faults", r"RETURN \w+\(\{", "TypeError: Cannot assign", "ArgumentError"),
-    Known(
-        "a path that failed to match", r"OPTIONAL MATCH path\d+ = \(node\d+\) (WHERE|\(\()", ANSWER, ANSWER
+    Rephrased("type inference", r"(\w+\.m)\['x'\]", r"[\1, 0, ''][0]['x']"),
+    Rephrased("a write after a union", r"^(?=.*CALL .* UNION )", "CYPHER updateStrategy=eager "),
+)
+
+# These apply to one operation on constants.
+OF_OPERATIONS = (
+    Recognised("a bad argument", "", "^Neo.DatabaseError", r"^Neo.ClientError.*(Argument|Type)Error"),
+    Recognised("a bad argument", r"quarters|'nanosecond'|\.\.", "^Neo.DatabaseError", ANSWER),
+    Recognised("type inference", r"RETURN reduce\(", "TypeError", "SyntaxError: Type mismatch"),
+    Recognised("which of two faults", r"\(v0, v1", "ArgumentError", "TypeError: Type mismatch for argument"),
+    Recognised(
+        "which of two faults", r"\(\{(date|time|datetime): ", "ArgumentError", "TypeError: Cannot get"
     ),
-    Known("a negated count", r"OPTIONAL MATCH .* NOT .*= COUNT \{ \(\w+\) WHERE \(\{s: null", ANSWER, ANSWER),
-    Known("accepted here", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
-    Known(
-        "an aggregate in WHERE", r"^EXPLAIN .*WITH \* WHERE .*count\(\*\)", ANSWER, "Cannot use aggregation"
+    Recognised("which of two faults", r"RETURN \w+\(\{", "TypeError: Cannot assign", "ArgumentError"),
+    Recognised("not a boolean", r"RETURN v0 (AND|OR) v1$", ANSWER, "expected BOOLEAN but was"),
+    Recognised("not a boolean", r"RETURN (NOT|CASE WHEN) v0", ANSWER, "expected BOOLEAN but was MAP"),
+    Recognised("no wrap-around", r"duration|epoch|abs\(|/ ", ANSWER, "overflow"),
+    Recognised("no wrap-around", r"round\(", r"9\.223372036855e\+18", r"e\+(19|308)|inf"),
+    Recognised("no wrap-around", r"duration\('-PT0\.25S'\)", "Can not multiply duration", r"^\('<P"),
+    Recognised("signed zero", r"RETURN - \(0\.0\)$", r"'0\.0'", r"'-0\.0'"),
+    Recognised("seconds before the epoch", r"T23:59:59\.5Z.*\.epochSeconds$", r"^\['0'\]", r"^\['-1'\]"),
+    Recognised("the repeated hour", r"2021-10-31T02:30\+01:00", r"T02:\d\d\+02:00", r"T02:\d\d\+01:00"),
+)
+
+# These apply where one server or both gave an error.
+OF_ERRORS = (
+    Recognised("which of two faults", "(?<!DETACH) DELETE|NODETACH", "EntityNotFound", "Cannot delete node"),
+    Recognised("which of two faults", "(?<!DETACH) DELETE|NODETACH", "Cannot delete node", "EntityNotFound"),
+    Recognised(
+        "a path read in its own MATCH", r"\(path\d+\)", "From within a quantified path pattern", ANSWER
     ),
-    Known("NaN is one group", "UNION|DISTINCT", r"\bnan\b", r"^\[\]$"),
-    Known("a name reused in FOREACH", "^EXPLAIN .*FOREACH", ANSWER, "already declared"),
+    Recognised("an imported path", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
+    Recognised("refused sooner", r"^EXPLAIN .* \{\}\.", ANSWER, "expected Node or Relationship but was Map"),
+    Recognised("refused sooner", r"^EXPLAIN .*WITH \* WHERE .*count\(\*\)", ANSWER, "Cannot use aggregation"),
+    Recognised("type inference", "^EXPLAIN ", ANSWER, r"conflicting type Map \(expected Node"),
+    Recognised("a name reused in FOREACH", "^EXPLAIN .*FOREACH", ANSWER, "already declared"),
 )
 
 
-def listed_subject(case, expected, actual, neo4j):
-    texts = case.text, *map(str, expected.difference(actual)[1:])
-    for known in KNOWN:
-        if all(map(re.search, (known.query, known.neo4j, known.pagebolt), texts)):
+def listed_subject(neo4j, statement, case, expected, actual):
+    """Under what subject the manual lists this difference, if it does. `statement` creates the graph."""
+    aspect, theirs, ours = expected.difference(actual)
+    for known in OF_OPERATIONS if case.family == "edge" else OF_ERRORS if aspect == "error" else ():
+        patterns = known.query, known.neo4j, known.pagebolt
+        if all(map(re.search, patterns, (case.text, str(theirs), str(ours)))):
             return known.subject
+    if not _without_stray_column(expected).difference(actual):
+        return "a stray column"
+    if re.search("DISTINCT|UNION(?! ALL)", case.text) and not _with_nan_once(expected).difference(actual):
+        return "NaN is one group"
+    for known in REPHRASED:
+        if re.search(known.query, case.text) and re.search(known.old, f"{case.text} {statement}"):
+            neo4j.load(re.sub(known.old, known.new, statement))
+            again = neo4j.run(replace(case, text=re.sub(known.old, known.new, case.text)))
+            neo4j.load(statement)
+            if not _blurred(again, known.blur).difference(_blurred(actual, known.blur)):
+                return known.subject
     return None
+
+
+def _without_stray_column(outcome):
+    if outcome.columns[:1] != ("  UNNAMED0",):
+        return outcome
+    rows = tuple(row.partition(" | ")[2] for row in outcome.rows)
+    return replace(outcome, columns=outcome.columns[1:], rows=rows)
+
+
+def _with_nan_once(outcome):
+    rows = outcome.rows
+    kept = (row for at, row in enumerate(rows) if not (re.search(r"\bnan\b", row) and row in rows[:at]))
+    return replace(outcome, rows=tuple(kept))
+
+
+def _blurred(outcome, blur):
+    rows, graph = (tuple(re.sub(*blur, line) for line in lines) for lines in (outcome.rows, outcome.graph))
+    return replace(outcome, rows=rows, graph=graph)

@@ -81,6 +81,8 @@ def terminate_transactions(ids: tuple[Expression, ...]) -> Show:
 
 
 def show_databases(words: Words, name: Expression | None) -> Show:
+    if words and words[0].upper() in ("ALIAS", "ALIASES"):
+        raise Fault("A database alias is not supported by Pagebolt.", error=Unsupported)
     if which := _qualifier(words, ("",) if name else ("", "DEFAULT", "HOME")):
         return Show(f"SHOW {which} DATABASE")
     return Show("SHOW DATABASES", _names(name and (name,)))
