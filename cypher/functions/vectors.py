@@ -49,7 +49,7 @@ def _pair(function: str, a: Any, b: Any) -> tuple[np.ndarray, np.ndarray]:
 def cosine(a: Any, b: Any) -> float:
     """(1 + cosine) / 2."""
     a, b = _pair("cosine", a, b)
-    norms = math.sqrt(a.dot(a) * b.dot(b))
+    norms = math.sqrt(float(a.dot(a)) * float(b.dot(b)))
     if not 0 < norms < math.inf:
         raise _invalid("cosine", "a vector must have a positive and finite length")
     return float(np.float32(max(0.0, (1 + a.dot(b) / norms) / 2)))
