@@ -44,6 +44,7 @@ class DataDirectory:
             self._acquire()
             self._write_format()
             self.databases.mkdir(mode=0o700, exist_ok=True)
+            self._require_system()
         except OSError as error:
             raise StartupError(f"Cannot use the data directory {path}: {error.strerror}.") from error
 
@@ -61,6 +62,14 @@ class DataDirectory:
             ) from None
         os.ftruncate(self._lock, 0)
         os.write(self._lock, str(os.getpid()).encode())
+
+    def _require_system(self) -> None:
+        """A new `system` would have a new admin, and know none of the databases."""
+        if any(self.databases.iterdir()) and not (self.databases / "system").exists():
+            self.close()
+            raise StartupError(
+                f"Cannot open the data in {self.path}: `system` is missing. Restore it from a backup."
+            )
 
     def _write_format(self) -> None:
         marker = self.path / "format"

@@ -1,6 +1,7 @@
 """Damaged files: `pagebolt check` finds the damage, and the server neither dies of it nor hides it."""
 
 import os
+import shutil
 from contextlib import contextmanager
 from random import Random
 
@@ -140,6 +141,12 @@ def test_a_lost_system_store_is_not_replaced_by_a_new_one(tmp_path, data, damage
     with pytest.raises(StartFailed, match=r"Cannot open the data.* Restore"), Server(tmp_path):
         pass
     assert pagebolt("check", "--data", data, status=1).startswith("system: DAMAGED")
+
+
+def test_a_lost_system_folder_is_not_replaced_either(tmp_path, data):
+    shutil.rmtree(data / "databases/system")
+    with pytest.raises(StartFailed, match="`system` is missing"), Server(tmp_path):
+        pass
 
 
 def test_a_damaged_search_index_is_noted_but_is_no_loss(data):
