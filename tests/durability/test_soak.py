@@ -17,8 +17,8 @@ from support import wire
 from support.paging import hits, page
 from support.server import AUTH, Server
 
-SECONDS = float(os.environ.get("PAGEBOLT_SOAK_SECONDS", 3600 if LONG else 4))
-WARM_SECONDS = 120  # A shorter run ends while caches and the history window are still filling.
+SECONDS = int(os.environ.get("PAGEBOLT_SOAK_SECONDS", 3600 if LONG else 5))
+WARM_SECONDS = 180  # A shorter run ends while caches and the history window are still filling.
 RATE = 40  # Operations a second.
 DOCUMENTS, TENANTS = 1000, 4
 WORDS = [f"word{n}" for n in range(200)]
@@ -156,14 +156,15 @@ def peak(samples):
 
 
 def soak(server, work):
-    """A sample for each second. The mix is shuffled as a deck, so that every stretch has the same work."""
-    chance, deck, samples, started = Random(2), [], [], time.monotonic()
-    while (elapsed := time.monotonic() - started) < SECONDS or deck:
+    """A sample for each second's work. The mix is dealt as a deck, so that all stretches are alike."""
+    chance, deck, samples = Random(2), [], []
+    for _ in range(SECONDS):
+        due = time.monotonic() + 1
         deck = deck or chance.sample(list(MIX), sum(MIX.values()), counts=MIX.values())
         for _ in range(RATE):
             deck.pop()(work)
         samples.append(held_by(server))
-        time.sleep(max(0, elapsed + 1 - (time.monotonic() - started)))
+        time.sleep(max(0, due - time.monotonic()))
     return samples
 
 
@@ -181,7 +182,7 @@ def test_memory_handles_and_disk_stay_flat(tmp_path):
 
     size = len(samples) // 4
     quarters = [peak(samples[start * size : (start + 1) * size]) for start in range(4)]
-    print(f"\n{len(samples) * RATE:,} operations in {SECONDS:g} s; the server used {busy:.0f} s of CPU.")
+    print(f"\n{len(samples) * RATE:,} operations; the server used {busy:.0f} s of CPU.")
     for number, held in enumerate(quarters, 1):
         print(
             f"Peak in quarter {number}: {held.memory:.1f} MiB of memory, {held.handles} handles, "

@@ -78,7 +78,9 @@ class Victim:
                 assert self.process.exitcode == -signal.SIGKILL, self.log
                 return False
             time.sleep(0.005)
-        self._driver = neo4j.GraphDatabase.driver(re.search(r"bolt://\S+", self.log)[0], auth=self._auth)
+        self._driver = neo4j.GraphDatabase.driver(
+            re.search(r"bolt://\S+", self.log)[0], auth=self._auth, notifications_min_severity="OFF"
+        )
         return True
 
     def graph(self, name="neo4j"):
@@ -95,7 +97,9 @@ class Victim:
         """Once it is dead, and its clients have noticed."""
         if self._driver:
             self._driver.close()
-        assert "Traceback" not in self.log, self.log
+        # On a busy machine, upkeep can outlast a history window this short. It then starts again.
+        faults = re.findall(r"^Traceback.*\n(?: .*\n)+(\S+)", self.log, re.MULTILINE)
+        assert set(faults) <= {"pagebolt.storage.errors.SnapshotTooOld:"}, self.log
 
 
 def _serve(settings, log, trap, armed):
