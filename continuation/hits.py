@@ -65,7 +65,7 @@ class Presenter:
                 self._vector, ids, self._then.snapshot, self._now.snapshot
             )
         else:
-            nodes = [None] * len(ids)
+            nodes: list[Any] = [None] * len(ids)
         if not all(nodes):
             places = [place for place, node in enumerate(nodes) if node is None]
             for place, node in zip(places, self._checked(ids[places])):

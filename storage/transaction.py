@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .store import Store
 
 E = TypeVar("E", Node, Relationship)
+AnyEntity = TypeVar("AnyEntity", bound=Entity)
 Direction = Literal["out", "in", "both"]
 
 _SAMPLE = 256
@@ -93,7 +94,7 @@ class Transaction:
         """An end of a relationship that this transaction sees. It is read when something is asked of it."""
         return self.written_nodes.get(id) or StoredNode(self.snapshot, id)
 
-    def latest(self, entity: E) -> E:
+    def latest(self, entity: AnyEntity) -> AnyEntity:
         return self._writes.versions[entity.kind].get(entity.id, entity)
 
     def nodes(self, label: str | None = None) -> Iterator[Node]:
