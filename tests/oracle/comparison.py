@@ -85,9 +85,11 @@ def _gives_with_another_plan(neo4j, graph, case, outcome):
 @contextmanager
 def pagebolt_databases(folder):
     """One with neither indexes nor caches, then one with both that works on columns wherever it can."""
+    # Each write has the graph loaded anew, and scans would step over an hour's worth of deleted ones.
+    options = {"auth": None, "history_seconds": 5}
     with ExitStack() as stack:
-        plain = stack.enter_context(Server(folder / "plain", auth=None, plan_cache=0, result_cache=0))
-        tuned = stack.enter_context(Server(folder / "tuned", auth=None, columnar_rows=0))
+        plain = stack.enter_context(Server(folder / "plain", plan_cache=0, result_cache=0, **options))
+        tuned = stack.enter_context(Server(folder / "tuned", columnar_rows=0, **options))
         yield (
             stack.enter_context(connect("Pagebolt without indexes or caches", plain)),
             stack.enter_context(

@@ -49,13 +49,14 @@ REPHRASED = (
         r"RETURN 1 AS \1 SKIP 1 LIMIT 1",
     ),
     Rephrased("type inference", r"(\w+\.m)\['x'\]", r"[\1, 0, ''][0]['x']"),
+    Rephrased("a parameter of the wrong type", r"\$p\d+", r"[\g<0>, 0, ''][0]", query="^EXPLAIN | AS risky$"),
     Rephrased("a write after a union", r"^(?=.*CALL .* UNION )", "CYPHER updateStrategy=eager "),
 )
 
 # These apply to one operation on constants.
 OF_OPERATIONS = (
     Recognised("a bad argument", "", "^Neo.DatabaseError", r"^Neo.ClientError.*(Argument|Type)Error"),
-    Recognised("a bad argument", r"quarters|'nanosecond'|\.\.", "^Neo.DatabaseError", ANSWER),
+    Recognised("a bad argument", r"quarters|'nanosecond'|'DAY'|\.\.", "^Neo.DatabaseError", ANSWER),
     Recognised("type inference", r"RETURN reduce\(", "TypeError", "SyntaxError: Type mismatch"),
     Recognised("which of two faults", r"\(v0, v1", "ArgumentError", "TypeError: Type mismatch for argument"),
     Recognised(
@@ -67,6 +68,8 @@ OF_OPERATIONS = (
     Recognised("no wrap-around", r"duration|epoch|abs\(|/ ", ANSWER, "overflow"),
     Recognised("no wrap-around", r"round\(", r"9\.223372036855e\+18", r"e\+(19|308)|inf"),
     Recognised("no wrap-around", r"duration\('-PT0\.25S'\)", "Can not multiply duration", r"^\('<P"),
+    Recognised("no wrap-around", r"9223372036854775807.*duration\(\{", "<PT?-", r"<PT?\d"),
+    Recognised("the least float", r"4\.9e-324", r"4\.9E-324", r"5\.0E-324"),
     Recognised("signed zero", r"RETURN - \(0\.0\)$", r"'0\.0'", r"'-0\.0'"),
     Recognised("seconds before the epoch", r"T23:59:59\.5Z.*\.epochSeconds$", r"^\['0'\]", r"^\['-1'\]"),
     Recognised("the repeated hour", r"2021-10-31T02:30\+01:00", r"T02:\d\d\+02:00", r"T02:\d\d\+01:00"),
@@ -77,11 +80,13 @@ OF_ERRORS = (
     Recognised("which of two faults", "(?<!DETACH) DELETE|NODETACH", "EntityNotFound", "Cannot delete node"),
     Recognised("which of two faults", "(?<!DETACH) DELETE|NODETACH", "Cannot delete node", "EntityNotFound"),
     Recognised(
-        "a path read in its own MATCH", r"\(path\d+\)", "From within a quantified path pattern", ANSWER
+        "a path read in its own MATCH", r"path\d+ = ", "From within a quantified path pattern", ANSWER
     ),
     Recognised("an imported path", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
     Recognised("refused sooner", r"^EXPLAIN .* \{\}\.", ANSWER, "expected Node or Relationship but was Map"),
     Recognised("refused sooner", r"^EXPLAIN .*WITH \* WHERE .*count\(\*\)", ANSWER, "Cannot use aggregation"),
+    Recognised("refused sooner", r"^EXPLAIN .*WHERE \(count\(\*\) IS ", ANSWER, "Invalid use of aggregating"),
+    Recognised("a bad argument", " AS risky$", "^Neo.DatabaseError", "ArgumentError"),
     Recognised("type inference", "^EXPLAIN ", ANSWER, r"conflicting type Map \(expected Node"),
     Recognised("a name reused in FOREACH", "^EXPLAIN .*FOREACH", ANSWER, "already declared"),
 )
@@ -98,6 +103,8 @@ def listed_subject(neo4j, statement, case, expected, actual):
         return "a stray column"
     if re.search("DISTINCT|UNION(?! ALL)", case.text) and not _with_nan_once(expected).difference(actual):
         return "NaN is one group"
+    if re.search(r"SET .*, \w+ = \{", case.text) and not _uncounted(expected).difference(_uncounted(actual)):
+        return "properties set and replaced"
     for known in REPHRASED:
         if re.search(known.query, case.text) and re.search(known.old, f"{case.text} {statement}"):
             neo4j.load(re.sub(known.old, known.new, statement))
@@ -119,6 +126,11 @@ def _with_nan_once(outcome):
     rows = outcome.rows
     kept = (row for at, row in enumerate(rows) if not (re.search(r"\bnan\b", row) and row in rows[:at]))
     return replace(outcome, rows=tuple(kept))
+
+
+def _uncounted(outcome):
+    counters = tuple(each for each in outcome.counters if not each.startswith("properties_set"))
+    return replace(outcome, counters=counters)
 
 
 def _blurred(outcome, blur):
