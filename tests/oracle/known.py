@@ -50,6 +50,11 @@ REPHRASED = (
     ),
     Rephrased("type inference", r"(\w+\.m)\['x'\]", r"[\1, 0, ''][0]['x']"),
     Rephrased("a parameter of the wrong type", r"\$p\d+", r"[\g<0>, 0, ''][0]", query="^EXPLAIN | AS risky$"),
+    Rephrased(
+        "two writes of one property",
+        r"^MATCH (\((node\d+):\w\))--(\((node\d+)\)) SET",
+        r"MATCH \1-[r]-\3 WITH \2, \4 ORDER BY r.uid, startNode(r) <> \2 SET",
+    ),
     Rephrased("a write after a union", r"^(?=.*CALL .* UNION )", "CYPHER updateStrategy=eager "),
 )
 
@@ -82,6 +87,7 @@ OF_ERRORS = (
     Recognised(
         "a path read in its own MATCH", r"path\d+ = ", "From within a quantified path pattern", ANSWER
     ),
+    Recognised("failing later", "NODETACH DELETE .* allShortestPaths", "unexpectedly deleted", "TimedOut"),
     Recognised("an imported path", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
     Recognised("refused sooner", r"^EXPLAIN .* \{\}\.", ANSWER, "expected Node or Relationship but was Map"),
     Recognised("refused sooner", r"^EXPLAIN .*WITH \* WHERE .*count\(\*\)", ANSWER, "Cannot use aggregation"),
