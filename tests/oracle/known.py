@@ -88,6 +88,7 @@ OF_ERRORS = (
         "a path read in its own MATCH", r"path\d+ = ", "From within a quantified path pattern", ANSWER
     ),
     Recognised("failing later", "NODETACH DELETE .* allShortestPaths", "unexpectedly deleted", "TimedOut"),
+    Recognised("an imported path", r"path\d+ = .* CALL \(\*\)", r"Variable `path\d+` not defined", ANSWER),
     Recognised("an imported path", r"^(?!EXPLAIN).*CALL \(", r"Variable `path\d+` not defined", ANSWER),
     Recognised("refused sooner", r"^EXPLAIN .* \{\}\.", ANSWER, "expected Node or Relationship but was Map"),
     Recognised("refused sooner", r"^EXPLAIN .*WITH \* WHERE .*count\(\*\)", ANSWER, "Cannot use aggregation"),
@@ -118,6 +119,12 @@ def listed_subject(neo4j, statement, case, expected, actual):
             neo4j.load(statement)
             if not _blurred(again, known.blur).difference(_blurred(actual, known.blur)):
                 return known.subject
+    text = case.text
+    for known in REPHRASED:
+        if known.blur == Rephrased.blur and re.search(known.query, text):
+            text = re.sub(known.old, known.new, text)
+    if text != case.text and not neo4j.run(replace(case, text=text)).difference(actual):
+        return "several at once"
     return None
 
 
