@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from ...storage import Transaction
-from ...storage.errors import Conflict
+from ...storage.errors import Conflict, ConstraintViolation
 from ...values.errors import PageboltError
 from ...values.scope import Scope
 from .databases import Database
@@ -96,6 +96,8 @@ class Workspace:
                 and result.complete
                 and result.same_as(result.statement.execute(self.transaction))
             )
+        except ConstraintViolation:  # Had it waited for a lock, it would have met this too.
+            raise
         except PageboltError:  # It did not fail before, so what it read has changed.
             self._writer.control.check()
             return False
