@@ -60,9 +60,11 @@ def test_a_script_runs_until_its_first_error(shell, tls_server, library, scheme)
 def in_terminal(command):
     environment = os.environ | {"TERM": "xterm"}
     program, *arguments = command
-    return pexpect.spawn(
+    terminal = pexpect.spawn(
         program, arguments, env=environment, encoding="utf-8", dimensions=(50, 400), timeout=60
     )
+    terminal.ptyproc.delayafterterminate = 2  # On a busy machine, a JVM takes a while to die.
+    return terminal
 
 
 def answer_prompts(terminal, answers):
