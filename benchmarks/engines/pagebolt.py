@@ -12,7 +12,7 @@ from ..corpora import Corpus, Query
 from ..measure import settle
 from ..thin_bolt import ThinBolt, first_string
 from .bolt import BoltEngine
-from .engine import PAGE, Pager
+from .engine import PAGE, PAGES, Pager
 
 RETRIEVE = "CALL db.retrieve($request) YIELD page RETURN page.qid, page"
 _PACKED_KEY = re.compile(rb"\x83key(?:([\x00-\x7f])|\xc9(..)|\xca(....))", re.DOTALL)
@@ -67,6 +67,9 @@ class Pagebolt(BoltEngine):
 
         return {
             THIN: Pager(_following(thin), _packed_keys),
+            f"{THIN}, `limit: {PAGE * PAGES}`": Pager(
+                _following(thin, limit=PAGE * PAGES), _packed_keys, walks_only=True
+            ),
             DRIVER: Pager(_following(lambda request: self.run(RETRIEVE, request=request)[0]), _keys),
         }
 
@@ -75,9 +78,9 @@ class Pagebolt(BoltEngine):
         return [key for (key,) in self.run(statement, request=request(query, limit=depth, exact=True))]
 
 
-def _following(call: Callable[[dict], Any]) -> Callable[[Query], Iterator[Any]]:
+def _following(call: Callable[[dict], Any], **options: Any) -> Callable[[Query], Iterator[Any]]:
     def pages(query: Query) -> Iterator[Any]:
-        qid, page = call(request(query, n=PAGE))
+        qid, page = call(request(query, n=PAGE, **options))
         yield page
         while qid:
             qid, page = call({"qid": qid, **scope(query)})
