@@ -15,6 +15,8 @@ import neo4j
 import pytest
 from durability.scale import LONG, patient
 
+from support.server import AUTH
+
 CLIENTS, ROUNDS = 8, 1000 if LONG else 30
 
 pytestmark = patient
@@ -30,11 +32,15 @@ class Transaction:
 
 def record(graph, work):
     """`work(run, chance, round)` yields what it sees. One in ten is rolled back."""
-    clock = count()
+    clock, uri = count(), f"bolt://{graph.driver.get_server_info().address}"
 
     def client(number):
         chance, history = Random(number), []
-        with graph.session() as session:
+        # A driver each: in a shared pool, threads whose transactions fail were seen to block each other.
+        with (
+            neo4j.GraphDatabase.driver(uri, auth=AUTH) as driver,
+            driver.session(database=graph.name) as session,
+        ):
             for round in range(ROUNDS):
                 history.append(transaction := Transaction(began=next(clock)))
                 try:
