@@ -16,6 +16,8 @@ _INLINE = MarkdownIt("commonmark")
 
 
 def read_markdown(source: str) -> Outline:
+    if source.startswith(("+++\n", "+++\r")):  # Read as prose, it would lose any roles that it names.
+        raise BadInput("TOML front matter (+++) is not supported. Write it as YAML (---).")
     outline = Outline(source)
     line_starts = [0, *(match.end() for match in re.finditer("\n", source)), len(source)]
     tokens = _BLOCKS.parse(source)

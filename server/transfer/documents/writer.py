@@ -16,6 +16,7 @@ from ...connections import quoted
 from ..batches import batched, write_apart
 from ..files import File
 from ..ledger import Ledger
+from ..records.rows import loosely
 from ..report import BadInput, Place
 from ..target import KEY, Target, key_prefix
 from .html import read_html
@@ -131,9 +132,10 @@ class DocumentWriter:
 
     def _allowed_roles(self, outline: Outline) -> list[str] | None:
         settings = self._target.settings
-        if outline.front_matter.get(settings.tenant_property.lower(), self._tenant) != self._tenant:
+        fields = {loosely(str(key)): value for key, value in outline.front_matter.items()}
+        if fields.get(loosely(settings.tenant_property), self._tenant) != self._tenant:
             raise BadInput("its front matter names a tenant. Import it with that --tenant.")
-        match outline.front_matter.get(settings.roles_property.lower()):
+        match fields.get(loosely(settings.roles_property)):
             case None:
                 return self._roles or None
             case str(roles):

@@ -44,7 +44,7 @@ def as_key(column: str, value: Any) -> Key:
     return value
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     """`Allowed Roles` and `allowedRoles` must not pass for other columns, and so leave a row open to all."""
     return re.sub("(?<=.)[ _-]", "", name.casefold())
 
@@ -59,7 +59,7 @@ class Rows:
         referring = [reference.column for reference in options.references]
         # These are found however they are written, and stored as spelled here.
         special = filter(None, ["id", self._tenant, self._roles, EMBEDDING, *identifying, *referring])
-        self._spellings = {_loosely(name): name for name in special}
+        self._spellings = {loosely(name): name for name in special}
         self._converters = {
             name: converter(name, kind, options.decimal) for name, kind in options.types.items()
         }
@@ -136,7 +136,7 @@ class Rows:
     def _named_and_typed(self, properties: dict[str, Any]) -> dict[str, Any]:
         for name in list(properties):
             if name not in self._seen:
-                self._seen[name] = self._spellings.get(_loosely(name), name)
+                self._seen[name] = self._spellings.get(loosely(name), name)
             convert = self._converters.get(name.casefold())
             if convert and (text := to_text(properties[name])) is not None:
                 absent = not text.strip() or text in self._options.nulls
