@@ -34,7 +34,8 @@ class ResultCache:
     def __init__(self, max_bytes: int) -> None:
         self._entries = LRUCache[Hashable, _Entry](max_bytes, lambda entry: entry.size)
         self._largest = max_bytes // _SHARE
-        self._asked: set[int] = set()  # Hashes of recent keys.
+        self._asked: set[int] = set()  # Hashes of recent keys: no more than there is room to answer.
+        self._most_asked = min(_MOST_ASKED, max_bytes // _OVERHEAD)
         self._lock = Lock()
         self.hits = self.misses = 0
 
@@ -47,7 +48,7 @@ class ResultCache:
         parameters = pickle.dumps(context.parameters)
         key = transaction.store.id, principal, transaction.scope, transaction.revision, plan.text, parameters
         if (digest := hash(key)) not in self._asked:
-            if len(self._asked) >= _MOST_ASKED:
+            if len(self._asked) >= self._most_asked:
                 self._asked.clear()
             self._asked.add(digest)
             self.misses += 1

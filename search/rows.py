@@ -5,6 +5,7 @@ cares about changed. At any revision an entity has at most one live row. Rows ar
 any retained revision gets the scores and statistics that it would have got then.
 """
 
+import mmap
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -84,7 +85,8 @@ class Rows:
         if not len(ids):
             return
         if (needed := int(ids.max()) + 2) > len(self.latest):
-            grown = np.zeros(2 * needed, np.int32)  # Pages that are never touched cost nothing.
+            # Ids are never reused. Mapped, and not from the heap, the pages of long gone ones cost nothing.
+            grown = np.frombuffer(mmap.mmap(-1, 2 * needed * 4, mmap.MAP_PRIVATE), np.int32)
             used = np.flatnonzero(self.latest)
             grown[used] = self.latest[used]
             self.latest = grown

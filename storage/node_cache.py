@@ -21,6 +21,7 @@ from .records import SlimNode, pack
 from .snapshot import Snapshot
 
 _BYTES_PER_PLACE = 400
+_SPARSEST = 4  # Ids are never reused, so places go by what is held too: about this many for each node.
 _WARMING_STEP = 512
 _EVICTED = 64  # Places emptied at a time.
 
@@ -92,7 +93,8 @@ class NodeCache:
             nodes[place] = None
         with self._lock:
             if self._revision == known:  # Otherwise the news of a write to one of them may have passed.
-                self._make_places(int(ids.max()) + 1)
+                held = (self._capacity - self._room) // _BYTES_PER_PLACE + len(ids)
+                self._make_places(min(int(ids.max()) + 1, _SPARSEST * held))
                 self._put(nodes)
         return nodes
 
