@@ -19,6 +19,7 @@ import lmdb
 from ..storage import Store
 from ..storage.environment import sync
 from ..values.errors import PageboltError
+from . import roster
 from .accounts.records import SYSTEM, Database, Records
 from .directory import FORMAT, check_format
 from .settings import StartupError
@@ -31,14 +32,7 @@ def back_up(data: Path, target: Path) -> list[str]:
     """Copy a directory that may be in use, each database at one revision. Gives their names."""
     require_data(data)
     with _filling(target):
-        while True:
-            _copy_store(data, target, SYSTEM)
-            names = database_names(target)
-            for id in names.keys() - {SYSTEM}:
-                _copy_store(data, target, id)
-            if names.keys() <= database_names(data).keys():
-                break
-            # One was dropped meanwhile, and may have lost its files before they were copied.
+        while (names := _copy_stores(data, target)) is None:
             shutil.rmtree(target / "databases")
         _seal(target / _MANIFEST, json.dumps({"format": FORMAT, "files": _digests(target)}, indent=2))
     return sorted(names.values())
@@ -63,7 +57,8 @@ def restore(backup: Path, data: Path) -> list[str]:
                 f"The backup is damaged: {min(damaged)[0]} is not as it was written. Nothing was restored."
             )
         for path in data.glob(_STORES):
-            Store(path.parent).close()  # From now on, its loss would be noticed.
+            Store(path.parent).close()  # With this and its entry, its loss would be noticed.
+            roster.enter(path.parents[1])
         names = database_names(data)
         _seal(data / "format", f"{FORMAT}\n")
     return sorted(names.values())
@@ -86,9 +81,23 @@ def database_names(data: Path) -> dict[str, str]:
         return {database.id: database.name for database in Records(system.begin()).all(Database)}
 
 
+def _copy_stores(data: Path, target: Path) -> dict[str, str] | None:
+    """Their names by id. None if one was dropped meanwhile: it may have lost its files before the copy."""
+    _copy_store(data, target, SYSTEM)
+    names = database_names(target)
+    for id in names.keys() - {SYSTEM}:
+        try:
+            _copy_store(data, target, id)
+        except PageboltError as error:
+            if id in database_names(data):
+                raise PageboltError(f"`{names[id]}`: {error}") from error
+    return names if names.keys() <= database_names(data).keys() else None
+
+
 def _copy_store(data: Path, target: Path, id: str) -> None:
-    if store_path(data, id).exists():
-        with closing(Store(store_path(data, id))) as store:
+    roster.require_not_lost((path := store_path(data, id)).parent)
+    if path.exists():
+        with closing(Store(path)) as store:
             store.copy(store_path(target, id))
 
 
@@ -112,7 +121,8 @@ def _filling(folder: Path) -> Iterator[None]:
         try:
             yield
         except BaseException:
-            shutil.rmtree(folder / "databases", ignore_errors=True)
+            for made in ("databases", "roster"):
+                shutil.rmtree(folder / made, ignore_errors=True)
             raise
     except (OSError, lmdb.Error, PageboltError) as error:
         raise StartupError(f"Cannot copy to {folder}: {error}") from error

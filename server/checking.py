@@ -16,6 +16,7 @@ from ..storage.errors import SnapshotTooOld
 from ..storage.records import WireEncoder
 from ..storage.tables import Damaged
 from ..values.errors import PageboltError
+from . import roster
 from .accounts.records import SYSTEM
 from .backup import database_names, require_data, store_path
 from .settings import StartupError
@@ -40,13 +41,19 @@ def check(data: Path) -> Iterator[Report]:
     if not system.problems:  # It alone knows the others.
         for id, name in database_names(data).items():
             if id != SYSTEM:
-                yield _report(data, id, name)
+                report = _report(data, id, name)
+                if not report.problems or id in database_names(data):  # Or it was dropped meanwhile.
+                    yield report
 
 
 def _report(data: Path, id: str, name: str) -> Report:
     store = store_path(data, id)
+    try:
+        roster.require_not_lost(store.parent)
+    except Damaged as error:
+        return Report(name, [str(error)], [])
     if not store.exists():
-        return Report(name, [], ["It has no files, like any database that has never been used."])
+        return Report(name, [], ["It has never been used, and has no files."])
     with ProcessPoolExecutor(1) as process:  # Reading a damaged LMDB file can kill the reader.
         try:
             problems = process.submit(_problems, store, None if id == SYSTEM else pack_node).result()

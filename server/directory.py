@@ -3,6 +3,7 @@
 format          its format version
 lock            held by the one server that uses it
 databases/ID/   a database's `store`, and the `search` indexes derived from it
+roster/         an empty file for each database that has a folder, so that its loss is noticed
 cursors/        open streams, and the keys that sign their qids
 tls/            a self-signed certificate, if one is used
 """

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Lock
 
@@ -11,6 +12,7 @@ from ...search.models import Models
 from ...storage import Store, Transaction
 from ...values.control import Control
 from ...values.errors import DatabaseNotFound
+from .. import roster
 from ..accounts.records import SYSTEM
 from ..settings import MEBIBYTE, Settings
 from .errors import BookmarkNotReached, InvalidBookmark
@@ -76,7 +78,13 @@ class Databases:
             return self._open[id]
 
     def _load(self, id: str) -> Database:
-        return Database(id, self._folder / id, self._settings, self._models)
+        folder = self._folder / id
+        roster.require_not_lost(folder)
+        with ExitStack() as opened:
+            database = opened.enter_context(closing(Database(id, folder, self._settings, self._models)))
+            roster.enter(folder)
+            opened.pop_all()
+        return database
 
     def all_open(self) -> list[Database]:
         return list(self._open.values())
@@ -95,6 +103,7 @@ class Databases:
         if database := self._retired[id]:
             self._retired[id] = None
             database.close()
+        roster.strike_off(self._folder / id)
         if (self._folder / id).exists():
             shutil.rmtree(self._folder / id)
 

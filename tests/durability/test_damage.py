@@ -19,6 +19,7 @@ from support.paging import ARGUMENT, hits, page, refused
 from support.server import Server, StartFailed
 
 PAGE = 4096
+DAMAGE_DETECTED = "Neo.DatabaseError.General.StorageDamageDetected"
 
 
 def file_of(data, name):
@@ -126,7 +127,7 @@ FILE_DAMAGES = {
 def test_a_lost_store_fails_its_database_alone(tmp_path, data, damage):
     FILE_DAMAGES[damage](file_of(data, "help"))
     with Server(tmp_path) as server:
-        with fails_with("Neo.DatabaseError.General.StorageDamageDetected"):
+        with fails_with(DAMAGE_DETECTED):
             server.graph("help").run("MATCH (n) RETURN n")
         assert server.graph().value("MATCH (n:Doc) RETURN count(n)") == 40
         assert "help: DAMAGED" in pagebolt("check", "--data", data, status=1)
@@ -141,6 +142,36 @@ def test_a_lost_system_store_is_not_replaced_by_a_new_one(tmp_path, data, damage
     with pytest.raises(StartFailed, match=r"Cannot open the data.* Restore"), Server(tmp_path):
         pass
     assert pagebolt("check", "--data", data, status=1).startswith("system: DAMAGED")
+
+
+@pytest.mark.parametrize("lost", ["ID", "ID/store"])
+def test_a_lost_folder_does_not_pass_for_a_database_that_was_never_used(tmp_path, lost):
+    with Server(tmp_path) as server:
+        server.system.run("CREATE DATABASE unused")
+        server.graph().run("CREATE ()")
+        server.stop()
+        folder = file_of(server.data, "neo4j").parents[1]
+        shutil.rmtree(folder.parent / lost.replace("ID", folder.name))
+        server.restart()
+        for query in ("MATCH (n) RETURN n", "CREATE ()"):
+            with fails_with(DAMAGE_DETECTED, "so is its folder"):
+                server.graph().run(query)
+        printed = pagebolt("check", "--data", server.data, status=1)
+        assert "neo4j: DAMAGED" in printed
+        assert "unused: ok" in printed
+        assert "`neo4j`" in pagebolt("backup", "--data", server.data, tmp_path / "backup", status=1)
+        assert server.graph("unused").run("MATCH (n) RETURN n") == []
+        server.system.run("CREATE OR REPLACE DATABASE neo4j")
+        assert server.graph().run("MATCH (n) RETURN n") == []
+
+
+def test_a_restored_directory_notices_the_loss_of_every_folder(tmp_path, data):
+    restored = tmp_path / "restored/data"
+    pagebolt("backup", "--data", data, tmp_path / "backup")
+    pagebolt("restore", "--data", restored, tmp_path / "backup")
+    shutil.rmtree(restored / "databases")
+    with pytest.raises(StartFailed, match="so is its folder"), Server(restored.parent):
+        pass
 
 
 def test_a_lost_system_folder_is_not_replaced_either(tmp_path, data):
