@@ -7,6 +7,8 @@
 
 It outlives a process, which leaves its writes with the operating system, but not the machine. Stream ids
 begin with their expiry, so the expired are always at the front.
+
+Several processes may have it open. Only the first to come judges it, and only the last to go vouches for it.
 """
 
 import logging
@@ -23,6 +25,7 @@ import lmdb
 import msgpack
 
 from ..storage.environment import is_short, open_environment, pad, sync
+from ..storage.locks import FolderLock
 from ..storage.tables import last_at_or_before
 from .errors import CapacityExceeded, StreamGone
 
@@ -32,6 +35,7 @@ T = TypeVar("T")
 Admit = Callable[[int, int, int], None]  # Given an account's place in the list and its new usage; may refuse.
 
 _MAP_SIZE = 1 << 37
+_TABLES = b"streams", b"usage"
 _USAGE = Struct(">qq")
 _STREAM, _WINDOW = b"\0", b"\1"
 _ID_LENGTH = 23
@@ -45,27 +49,37 @@ class CursorFile:
         # Stands until a clean close, dated to the machine's boot. Being empty, it fits on a full disk.
         self._running = directory / "running"
         booted = time() - monotonic()
-        if self._running.exists() and abs(self._running.stat().st_mtime - booted) > _CLOCK_DRIFT:
-            self._start_afresh("the machine stopped while it was open")
-        try:
-            self._open()
-        except lmdb.Error as error:
-            self._start_afresh(str(error))
-            self._open()
+        self._users = FolderLock(directory)
+        if self._users.try_to_own():
+            self._recover(booted)
+        self._users.share()
+        self._open()
         self._running.touch(0o600)
         os.utime(self._running, (booted, booted))
         sync(directory)
+
+    def _recover(self, booted: float) -> None:
+        if self._running.exists() and abs(self._running.stat().st_mtime - booted) > _CLOCK_DRIFT:
+            self._start_afresh("the machine stopped while it was open")
+        try:
+            with self._environment() as env:
+                if is_short(env, self._path):
+                    raise lmdb.CorruptedError("it is truncated")
+                for name in _TABLES:
+                    env.open_db(name)
+        except lmdb.Error as error:
+            self._start_afresh(str(error))
 
     def _start_afresh(self, cause: str) -> None:
         log.warning("The cursor file cannot be trusted (%s). Its cursors are lost; no data is.", cause)
         self._path.unlink(missing_ok=True)
 
+    def _environment(self) -> Any:
+        return open_environment(self._path, _MAP_SIZE, subdir=False, sync=False, max_dbs=len(_TABLES))
+
     def _open(self) -> None:
-        self._env: Any = open_environment(self._path, _MAP_SIZE, subdir=False, sync=False, max_dbs=2)
-        if is_short(self._env, self._path):
-            self._env.close()
-            raise lmdb.CorruptedError("it is truncated")
-        self._streams, self._usage = self._env.open_db(b"streams"), self._env.open_db(b"usage")
+        self._env = self._environment()
+        self._streams, self._usage = map(self._env.open_db, _TABLES)
 
     # Reading
 
@@ -159,7 +173,13 @@ class CursorFile:
         except lmdb.Error as error:
             raise CapacityExceeded(f"The cursor file cannot be written: {error}") from error
 
+    def forget_dead_readers(self) -> None:
+        """A process that was killed while it read would keep every freed page from being reused."""
+        self._env.reader_check()
+
     def close(self) -> None:
-        self._env.sync(True)
-        self._env.close()
-        self._running.unlink(missing_ok=True)
+        with self._users:
+            if self._users.try_to_own():
+                self._env.sync(True)
+                self._running.unlink(missing_ok=True)
+            self._env.close()

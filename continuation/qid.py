@@ -4,6 +4,8 @@
 
 The signature also covers the caller's *binding* (owner, tenant and subject), which is not in the qid. So
 another caller's qid fails exactly as a forged one does, even after its stream has gone.
+
+The keys are in one file, which any process of the server may replace.
 """
 
 import binascii
@@ -17,10 +19,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from struct import Struct
-from threading import Lock
+from threading import RLock
 from time import time
 from typing import NamedTuple
 
+from ..storage.locks import FolderLock
 from .errors import InvalidQid
 
 log = logging.getLogger(__name__)
@@ -80,13 +83,28 @@ class Signer:
     def __init__(self, path: Path, longest_life: float) -> None:
         self._path = path
         self._longest_life = longest_life
-        self._rotating = Lock()
+        self._changing = RLock()
         # A qid is signed as the next one, then to verify it, then as its page's own.
         self._signed = lru_cache(1024)(self._sign)
-        self._keys = _load_keys(path) if path.exists() else {}
-        self._current = max(self._keys, default=0)
+        self._keys: dict[int, _Key] = {}
+        self._current = 0
+        self._seen: tuple[int, int] | None = None  # Which file those came from.
+        self.refresh()
         if not self._keys:
             self.rotate()
+
+    def refresh(self) -> None:
+        """Take up a key that another process has made."""
+        with suppress(FileNotFoundError):
+            status = self._path.stat()
+            if (seen := (status.st_ino, status.st_mtime_ns)) != self._seen:
+                with self._changing:
+                    self._use(_load_keys(self._path) or self._keys)
+                    self._seen = seen
+
+    def _use(self, keys: dict[int, _Key]) -> None:
+        self._keys = keys
+        self._current = max(keys, default=0)
 
     @property
     def age(self) -> float:
@@ -97,6 +115,8 @@ class Signer:
 
     def verifies(self, qid: str, key_id: int, position: Position, binding: bytes) -> bool:
         """Comparing whole qids leaves no second spelling of one, and no other version."""
+        if key_id > self._current:
+            self.refresh()
         return key_id in self._keys and hmac.compare_digest(qid, self._signed(key_id, position, binding))
 
     def _sign(self, key_id: int, position: Position, binding: bytes) -> str:
@@ -106,7 +126,9 @@ class Signer:
         ).decode()
 
     def rotate(self) -> None:
-        with self._rotating:
+        # The cursor file's users share a lock on this file's folder, so the one above it is taken.
+        with FolderLock(self._path.parent.parent).own(), self._changing:
+            self.refresh()
             now = time()
             keys = {
                 id: key._replace(needed_until=key.needed_until or now + self._longest_life)
@@ -120,5 +142,4 @@ class Signer:
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(self._path)
-            self._keys = keys
-            self._current += 1
+            self._use(keys)

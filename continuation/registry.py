@@ -107,6 +107,7 @@ class Registry:
     # Streams
 
     def add(self, stream: Stream, first: Window, owner: str, scope: Scope | None, expires: float) -> bytes:
+        self.signer.refresh()  # No stream that starts after a rotation is signed with the old key.
         id = qids.new_stream_id(expires)
         accounts = [_SERVER, _digest(owner), *([_digest(stream.database, scope.tenant)] if scope else [])]
         packed = binding_of(owner, scope), stream.pack(), pack_window(first)
@@ -243,7 +244,9 @@ class Registry:
     # Upkeep
 
     def sweep(self) -> None:
+        self._file.forget_dead_readers()
         self._free_expired()
+        self.signer.refresh()
         if self.signer.age > _KEY_LIFE:
             self.rotate_key()
 
