@@ -1,11 +1,10 @@
-"""What one client, or all of them together, may ask of the listener."""
+"""What one client may ask of the listener."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    connections: int = 4096
     login_seconds: float = 30  # From connecting to having logged in.
     login_message_bytes: int = 16 << 10  # One message, before login.
     message_bytes: int = 256 << 20

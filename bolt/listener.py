@@ -1,13 +1,15 @@
-"""Accepts Bolt connections, plain or TLS, and sees each through its life."""
+"""Sees each Bolt connection, plain or TLS, through its life."""
 
 import asyncio
 import socket
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from itertools import count
 from ssl import SSLContext
+from typing import Any
 
-from .accepting import accepted, readable
+from .accepting import readable
 from .backend import Backend, Client
 from .connection import Connection, Service
 from .limits import Limits
@@ -26,25 +28,26 @@ class Listener:
         tls: SSLContext | None = None,
         tls_required: bool = False,
         advertised_address: str | None = None,
+        ids: Iterator[int] | None = None,
     ) -> None:
         self.connections: set[Connection] = set()
         self._service = Service(backend, executor, limits, advertised_address)
         self._tls = tls
         self._tls_required = tls_required
-        self._numbers = count(1)
+        self._numbers = ids or count(1)
         self._lives: set[asyncio.Task[None]] = set()  # A task for each accepted socket.
         self._opening: set[asyncio.Task[object]] = set()  # The tasks that have no connection to close.
 
-    async def start(self, sock: socket.socket) -> None:
-        """Serve on a bound socket, which the listener now owns."""
-        sock.listen(socket.SOMAXCONN)
-        sock.setblocking(False)
-        task = asyncio.create_task(self._accept(sock))
-        task.add_done_callback(lambda _: sock.close())
-        self._opening.add(task)
+    def admit(self, sock: socket.socket, peer: Any) -> asyncio.Task[None]:
+        """Serve an accepted socket. The task ends when the connection has."""
+        task = asyncio.create_task(self._live(sock, Client(f"bolt-{next(self._numbers)}", *peer[:2])))
+        for tasks in (self._lives, self._opening):
+            tasks.add(task)
+            task.add_done_callback(tasks.discard)
+        return task
 
     async def drain(self, grace_seconds: float) -> None:
-        """Stop accepting. Transactions under way get `grace_seconds` to end, and are then terminated."""
+        """Transactions under way get `grace_seconds` to end, and are then terminated."""
         for task in self._opening:
             task.cancel()
         await asyncio.gather(*self._opening, return_exceptions=True)
@@ -55,14 +58,6 @@ class Listener:
         for connection in self.connections:
             connection.abort()
         await asyncio.gather(*self._lives, return_exceptions=True)
-
-    async def _accept(self, listening: socket.socket) -> None:
-        limit = self._service.limits.connections
-        async for sock, peer in accepted(listening, "Bolt", limit, self._lives.__len__):
-            task = asyncio.create_task(self._live(sock, Client(f"bolt-{next(self._numbers)}", *peer[:2])))
-            for tasks in (self._lives, self._opening):
-                tasks.add(task)
-                task.add_done_callback(tasks.discard)
 
     async def _live(self, sock: socket.socket, client: Client) -> None:
         ended = asyncio.Event()

@@ -66,7 +66,7 @@ def await_index(context: Context, name: str, timeout: int) -> None:
 def await_indexes(context: Context, timeout: int) -> None:
     """Builds the search structures now rather than at the first query."""
     context.control.blocking()
-    context.host.search.await_indexes(context.control)
+    context.host.await_indexes()
 
 
 @procedure("db.clearQueryCaches() :: (value :: STRING)", mode="DBMS", admin=True, on_system=True)

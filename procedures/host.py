@@ -103,6 +103,10 @@ class Host(Protocol):
         """The rows of SHOW `subject` that the caller may see, or those of TERMINATE TRANSACTIONS."""
         ...
 
+    def await_indexes(self) -> None:
+        """Return once the database's search indexes are current and as quick as they get."""
+        ...
+
     def clear_caches(self) -> int:
         """Empty the plan and result caches. Gives the number of plans dropped."""
         ...

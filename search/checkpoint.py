@@ -2,6 +2,8 @@
 
 A checkpoint only saves time. One that is missing, damaged, or of another format or database is ignored, and
 one that is merely old is caught up. So nothing here needs syncing.
+
+Processes share checkpoints. One at a time may `save` or `remove`, and that waits for those that `hold` them.
 """
 
 import logging
@@ -13,6 +15,8 @@ from zlib import crc32
 
 import msgpack
 import numpy as np
+
+from ..storage.locks import FolderLock
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +49,33 @@ def save(directory: Path, identity: bytes, state: dict[str, Any]) -> dict[str, A
             files[name] = path.name, _checksum(path), layout
         manifest = msgpack.Packer().pack([FORMAT, identity, plain, files])
         (draft / "manifest").write_bytes(crc32(manifest).to_bytes(4) + manifest)
-        shutil.rmtree(directory, ignore_errors=True)
-        draft.rename(directory)
+        with FolderLock(directory.parent).own():
+            shutil.rmtree(directory, ignore_errors=True)
+            draft.rename(directory)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return plain | _opened(directory, files)
+
+
+def remove(directory: Path) -> None:
+    """Whoever has its arrays mapped keeps them."""
+    if directory.exists():
+        with FolderLock(directory.parent).own():
+            shutil.rmtree(directory, ignore_errors=True)
+
+
+def hold(directory: Path) -> FolderLock:
+    """Keeps a checkpoint from being replaced between the check of its files and their use."""
+    return FolderLock(directory.parent).share()
+
+
+def stamp(directory: Path) -> tuple[int, int] | None:
+    """Differs for each checkpoint that is saved there."""
+    try:
+        status = (directory / "manifest").stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def load(directory: Path, identity: bytes) -> dict[str, Any] | None:

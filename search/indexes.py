@@ -1,19 +1,25 @@
-"""A database's search indexes: built on first use, then kept current and saved in the background."""
+"""A database's search indexes: built on first use, then kept current and saved in the background.
+
+Each process of a server has its own index objects, and they take turns at the upkeep. One that finds a
+checkpoint which another has saved changes over to it. So a graph is built once, and mapped arrays are shared.
+"""
 
 import logging
-import shutil
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from hashlib import blake2b
 from pathlib import Path
 from threading import Lock, Thread
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
+import msgpack
 import numpy as np
 
 from ..storage import Catalog, Index, Store, Transaction
 from ..storage.catalog import KINDS
+from ..storage.locks import FolderLock
 from ..storage.records import pack
 from ..values.control import Control
 from ..values.errors import Terminated
@@ -79,8 +85,8 @@ class Search:
         self._directory = directory
         self._indexes: dict[Definition, DerivedIndex[Any]] = {}
         self._used: dict[Definition, float] = {}
+        self._stamps: dict[Definition, object] = {}  # Of the checkpoint that was last loaded or saved.
         self._opening = Lock()
-        self._tending = Lock()
         self._background = Control()
         self._worker: Thread | None = None
         self._tended = -1  # The revision at which there was last nothing to do.
@@ -121,13 +127,22 @@ class Search:
         control.blocking()
         with self._opening:
             if definition not in self._indexes:
-                directory = self._folder(definition)
-                saved = checkpoint.load(directory, self._identity(definition))
-                if saved and saved["revision"] > self.store.revision:  # Of a history that was not kept.
-                    saved = None
-                self._indexes[definition] = _FAMILIES[definition.family](definition, directory, saved)
+                empty = _FAMILIES[definition.family](definition, self._folder(definition))
+                self._indexes[definition] = self._load(definition) or empty
                 self._used[definition] = monotonic()
             return self._indexes[definition]
+
+    def _load(self, definition: Definition) -> DerivedIndex[Any] | None:
+        directory = self._folder(definition)
+        self._stamps[definition] = None
+        if not directory.exists():
+            return None
+        with checkpoint.hold(directory):
+            self._stamps[definition] = checkpoint.stamp(directory)
+            saved = checkpoint.load(directory, self._identity(definition))
+            if not saved or saved["revision"] > self.store.revision:  # Of a history that was not kept.
+                return None
+            return _FAMILIES[definition.family](definition, directory, saved)
 
     def _folder(self, definition: Definition) -> Path:
         name = blake2b(pack(astuple(definition)), digest_size=8).hexdigest()
@@ -161,24 +176,27 @@ class Search:
         except Exception:
             log.exception("Upkeep of the search indexes failed, and will be tried again.")
 
-    def await_indexes(self, control: Control) -> None:
+    def in_use(self) -> bytes:
+        """The open indexes, and whether each should have a graph, for another process's `await_indexes`."""
+        return pack([(astuple(each.definition), _wants_graph(each)) for each in list(self._indexes.values())])
+
+    def await_indexes(self, control: Control, in_use_elsewhere: Iterable[bytes] = ()) -> None:
         """Return once the declared indexes, and all others in use, are current and as quick as they get."""
         control.blocking()
-        while not self._tending.acquire(timeout=0.05):
-            control.check()
-        try:
+        with self._turn_to_tend(control):
             latest = self.store.begin()
             declared = _declared_in(latest.catalog)
-            for definition in declared:
+            wanted = [(each, each.family == "vector" and not latest.has_tenants()) for each in declared]
+            for packed in in_use_elsewhere:
+                listed = msgpack.unpackb(packed, use_list=False)
+                wanted += [(Definition(*fields), graph) for fields, graph in listed]
+            for definition, _ in wanted:
                 self._open(definition, control)
             self._drop_unwanted(latest.catalog, declared)
             for index in list(self._indexes.values()):
+                index = self._reloaded(index, control)
                 index.catch_up(self.store, latest.revision, control)
-                if (
-                    isinstance(index, VectorIndex)
-                    and index.definition in declared
-                    and not latest.has_tenants()
-                ):
+                if isinstance(index, VectorIndex) and (index.definition, True) in wanted:
                     index.want_graphs(self.graph_threshold)
             for index in list(self._indexes.values()):
                 index = self._renewed(index, control)
@@ -188,22 +206,43 @@ class Search:
             if self._indexes:
                 self.store.node_cache.warm(self.store.snapshot(self.store.revision, control))
             self._tended = latest.revision
-        finally:
-            self._tending.release()
+
+    @contextmanager
+    def _turn_to_tend(self, control: Control) -> Iterator[None]:
+        """Among threads and processes alike."""
+        with FolderLock(self._directory.parent) as turn:
+            while not turn.try_to_own():
+                control.check()
+                sleep(0.01)
+            yield
+
+    def _saved_elsewhere(self, index: DerivedIndex[Any]) -> bool:
+        return checkpoint.stamp(index.directory) not in (None, self._stamps[index.definition])
+
+    def _reloaded(self, index: DerivedIndex[Any], control: Control) -> DerivedIndex[Any]:
+        if self._saved_elsewhere(index) and (fresh := self._load(index.definition)):
+            return self._replace(index, fresh, control)
+        return index
 
     def _renewed(self, index: DerivedIndex[Any], control: Control) -> DerivedIndex[Any]:
-        """Once most rows died before the oldest revision, build afresh beside the index in service."""
+        """Once most rows died before the oldest revision, build afresh."""
         rows = index.rows
         enough = max(_WORTH_SAVING, len(rows) // 2)
         if len(rows) - rows.live < enough or (rows["died"] <= self.store.oldest).sum() < enough:
             return index
-        fresh = type(index)(index.definition, index.directory)
+        fresh = self._replace(index, type(index)(index.definition, index.directory), control)
+        self._save(fresh)
+        return fresh
+
+    def _replace(
+        self, index: DerivedIndex[Any], fresh: DerivedIndex[Any], control: Control
+    ) -> DerivedIndex[Any]:
+        """The index stays in service until the fresh one is as good."""
         fresh.catch_up(self.store, self.store.revision, control)
-        if isinstance(index, VectorIndex) and isinstance(fresh, VectorIndex) and index.has_graph:
+        if isinstance(fresh, VectorIndex) and _wants_graph(index):
             fresh.want_graphs(self.graph_threshold)
         fresh.tend(control)
         self._indexes[index.definition] = fresh
-        self._save(fresh)
         return fresh
 
     def _drop_unwanted(self, catalog: Catalog, declared: list[Definition]) -> None:
@@ -222,17 +261,18 @@ class Search:
         for definition in self._indexes.keys() - current - set(attributes[:_MAX_ATTRIBUTES]):
             if definition in attributes or monotonic() - self._used[definition] > _IDLE_SECONDS:
                 with self._opening:
-                    shutil.rmtree(self._indexes.pop(definition).directory, ignore_errors=True)
+                    checkpoint.remove(self._indexes.pop(definition).directory)
         if self._tended < 0:  # What an earlier process left: half-written checkpoints, and dropped indexes.
             with self._opening:
                 wanted = set(map(self._folder, current | self._indexes.keys()))
                 for folder in set(self._directory.glob("*")) - wanted:
                     if folder.suffix or not folder.name.startswith("attribute"):
-                        shutil.rmtree(folder, ignore_errors=True)
+                        checkpoint.remove(folder)
 
     def _save(self, index: DerivedIndex[Any]) -> None:
         try:
             index.adopt(checkpoint.save(index.directory, self._identity(index.definition), index.saved()))
+            self._stamps[index.definition] = checkpoint.stamp(index.directory)
         except OSError as error:
             log.warning("A search index could not be saved, so the next start will be slower: %s", error)
 
@@ -240,8 +280,13 @@ class Search:
         self._background.stop(Terminated("The database is closing."))
         if self._worker is not None:
             self._worker.join()
-        with self._tending:
-            for index in list(self._indexes.values()):
-                if index.unsaved > len(index.rows) // 50:  # Less is caught up sooner than it is saved.
+        with suppress(FileNotFoundError), FolderLock(self._directory.parent) as turn:
+            for index in list(self._indexes.values()) if turn.try_to_own() else ():
+                # Less than this is caught up sooner than it is saved.
+                if index.unsaved > len(index.rows) // 50 and not self._saved_elsewhere(index):
                     self._save(index)
-            self._indexes.clear()
+        self._indexes.clear()
+
+
+def _wants_graph(index: DerivedIndex[Any]) -> bool:
+    return isinstance(index, VectorIndex) and index.wants_graph

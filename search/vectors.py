@@ -86,8 +86,8 @@ class VectorIndex(DerivedIndex["VectorView"]):
                 self.unsaved += step
 
     @property
-    def has_graph(self) -> bool:
-        return any(space.graph for space in list(self._spaces.values()))
+    def wants_graph(self) -> bool:
+        return any(space.wants_graph for space in list(self._spaces.values()))
 
     def want_graphs(self, least: int) -> None:
         for space in list(self._spaces.values()):

@@ -1,7 +1,7 @@
 """The data directory.
 
 format          its format version
-lock            held by the one server that uses it
+lock            held by the one server that uses it, and by its workers
 databases/ID/   a database's `store`, and the `search` indexes derived from it
 roster/         an empty file for each database that has a folder, so that its loss is noticed
 cursors/        open streams, and the keys that sign their qids
@@ -10,11 +10,16 @@ tls/            a self-signed certificate, if one is used
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from time import monotonic, sleep
 
 from .settings import StartupError
 
 FORMAT = 1
+
+_ORPHAN_SECONDS = 5  # The workers of a server that was killed outlive it by far less.
 
 
 def check_format(path: Path) -> None:
@@ -36,38 +41,48 @@ class DataDirectory:
         self.path = path
         self.databases = path / "databases"
         self.cursors = path / "cursors"
-        try:
-            check_format(path)
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not any(path.iterdir()):  # One that holds other things is not ours to close to others.
-                path.chmod(0o700)
-            self._lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-            self._acquire()
-            self._write_format()
-            self.databases.mkdir(mode=0o700, exist_ok=True)
-            self._require_system()
-        except OSError as error:
-            raise StartupError(f"Cannot use the data directory {path}: {error.strerror}.") from error
 
-    def close(self) -> None:
-        os.close(self._lock)
+    @contextmanager
+    def claim(self) -> Iterator[int]:
+        """Make it if it is missing, and lock it. Gives the descriptor that holds the lock."""
+        path = self.path
+        with ExitStack() as opened:
+            try:
+                check_format(path)
+                path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not any(path.iterdir()):  # One that holds other things is not ours to close to others.
+                    path.chmod(0o700)
+                lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+                opened.callback(os.close, lock)
+                self._acquire(lock)
+                self._write_format()
+                self.databases.mkdir(mode=0o700, exist_ok=True)
+                self._require_system()
+            except OSError as error:
+                raise StartupError(f"Cannot use the data directory {path}: {error.strerror}.") from error
+            yield lock
 
-    def _acquire(self) -> None:
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            holder = os.read(self._lock, 20).decode(errors="replace")
-            self.close()
-            raise StartupError(
-                f"The data directory {self.path} is locked by another Pagebolt (process {holder})."
-            ) from None
-        os.ftruncate(self._lock, 0)
-        os.write(self._lock, str(os.getpid()).encode())
+    def _acquire(self, lock: int) -> None:
+        patience = monotonic() + _ORPHAN_SECONDS
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                import psutil  # Slow to import.
+
+                holder = os.pread(lock, 20, 0).decode(errors="replace")
+                if not holder.isdecimal() or psutil.pid_exists(int(holder)) or monotonic() > patience:
+                    raise StartupError(
+                        f"The data directory {self.path} is locked by another Pagebolt (process {holder})."
+                    ) from None
+                sleep(0.02)
+        os.ftruncate(lock, 0)
+        os.write(lock, str(os.getpid()).encode())
 
     def _require_system(self) -> None:
         """A new `system` would have a new admin, and know none of the databases."""
         if any(self.databases.iterdir()) and not (self.databases / "system").exists():
-            self.close()
             raise StartupError(
                 f"Cannot open the data in {self.path}: `system` is missing. Restore it from a backup."
             )

@@ -6,7 +6,7 @@ Counts that others keep anyway are read when Prometheus asks, so a page pays onl
 import json
 import logging
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prometheus_client import (
     CONTENT_TYPE_PLAIN_0_0_4,
@@ -20,6 +20,7 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from ..continuation import Observer
+from ..values.control import Control
 
 if TYPE_CHECKING:
     from .engine import Engine
@@ -69,10 +70,12 @@ class Metrics(Observer):
             _trace_log.setLevel(logging.INFO)  # Asked for by name, so whatever the general level.
 
     def watch(self, engine: "Engine") -> None:
-        self._registry.register(_EngineFigures(engine))
+        self._engine = engine
+        engine.peers.answers["figures"] = lambda _: [*self._registry.collect(), *_of_process(engine)]
 
-    def exposition(self) -> bytes:
-        return generate_latest(self._registry)
+    def exposition(self, control: Control) -> bytes:
+        figures = [*self._engine.peers.figures(control), *_of_cursor_file(self._engine)]
+        return generate_latest(_Collected(figures))
 
     def outcome(self, outcome: str) -> None:
         self._outcomes[outcome].inc()
@@ -88,15 +91,20 @@ class Metrics(Observer):
         _trace_log.info("%s", json.dumps(record))
 
 
-class _EngineFigures:
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
+class _Collected(NamedTuple):
+    figures: list[Metric]
 
-    def collect(self) -> Iterator[Metric]:
-        engine = self._engine
-        streams, retained = engine.streams.usage()
-        yield GaugeMetricFamily("pagebolt_live_streams", "Streams that can still be pulled.", streams)
-        yield GaugeMetricFamily("pagebolt_retained_bytes", "Bytes kept for live streams.", retained)
-        yield GaugeMetricFamily("pagebolt_open_transactions", "Open transactions.", len(engine.transactions))
-        yield CounterMetricFamily("pagebolt_result_cache_hits", "Results served again.", engine.results.hits)
-        yield CounterMetricFamily("pagebolt_result_cache_misses", "Results computed.", engine.results.misses)
+    def collect(self) -> list[Metric]:
+        return self.figures
+
+
+def _of_process(engine: "Engine") -> Iterator[Metric]:
+    yield GaugeMetricFamily("pagebolt_open_transactions", "Open transactions.", len(engine.transactions))
+    yield CounterMetricFamily("pagebolt_result_cache_hits", "Results served again.", engine.results.hits)
+    yield CounterMetricFamily("pagebolt_result_cache_misses", "Results computed.", engine.results.misses)
+
+
+def _of_cursor_file(engine: "Engine") -> Iterator[Metric]:
+    streams, retained = engine.streams.usage()
+    yield GaugeMetricFamily("pagebolt_live_streams", "Streams that can still be pulled.", streams)
+    yield GaugeMetricFamily("pagebolt_retained_bytes", "Bytes kept for live streams.", retained)

@@ -1,4 +1,4 @@
-"""A `Service` as a process of its own: the interpreter's settings, the log, signals and what is printed."""
+"""A server as a process of its own: the interpreter's settings, the log, signals and what is printed."""
 
 import asyncio
 import gc
@@ -8,6 +8,8 @@ import resource
 import signal
 import sys
 import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import uvloop
@@ -20,6 +22,11 @@ _SWITCH_SECONDS = 0.0002
 
 
 def run(settings: Settings) -> None:
+    prepare(settings)
+    uvloop.run(_serve(settings))
+
+
+def prepare(settings: Settings) -> None:
     os.umask(0o077)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(
@@ -29,25 +36,42 @@ def run(settings: Settings) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _start_logging(settings)
     gc.disable()  # Start-up makes little garbage, and all that it keeps is frozen below.
-    uvloop.run(_serve(settings))
 
 
 async def _serve(settings: Settings) -> None:
-    from .service import Service
-
-    stopping = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    async with Service(settings, show_password=_show_password) as service:
-        _favour_short_requests()
-        lines = [f"  {name:<5} {uri}" for name, uri in service.uris.items()]
+    stopping = on_signals()
+    async with _serving(settings) as uris:
+        favour_short_requests()
+        lines = [f"  {name:<5} {uri}" for name, uri in uris.items()]
         if not settings.login_required:
             lines.append("Login is off: every program on this machine has full access.")
         print(*lines, f"Pagebolt is ready, with its data in {settings.data}", sep="\n", flush=True)
         await stopping.wait()
 
 
-def _favour_short_requests() -> None:
+@asynccontextmanager
+async def _serving(settings: Settings) -> AsyncIterator[dict[str, str]]:
+    if settings.workers > 1:
+        from .workers.supervisor import supervising
+
+        async with supervising(settings) as uris:
+            yield uris
+    else:
+        from .service import Service
+
+        async with Service(settings, show_password=show_password) as service:
+            yield service.uris
+
+
+def on_signals() -> asyncio.Event:
+    """Set when the process is asked to stop."""
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    return stopping
+
+
+def favour_short_requests() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     # A collection stops every thread. Keep the young ones to a few milliseconds and make full ones rare.
     gc.freeze()
@@ -55,7 +79,7 @@ def _favour_short_requests() -> None:
     gc.enable()
 
 
-def _show_password(password: str) -> None:
+def show_password(password: str) -> None:
     print(f"The first account is neo4j, with the password {password}", flush=True)
     print("It will not be shown again. To choose your own, set NEO4J_AUTH at the first start.", flush=True)
 

@@ -1,22 +1,24 @@
 """An engine and its listeners. One that is not used is never imported."""
 
 import asyncio
-import errno
 import socket
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import lmdb
 
+from ..bolt.accepting import Acceptor, Admit
 from ..bolt.limits import Limits
 from ..bolt.listener import Listener
 from ..cypher.procedure import Procedure
 from ..search.models import ModelError, Models, load_models
 from ..values.errors import PageboltError
+from . import ports
 from .engine import Engine
+from .engine.peers import Peers
 from .metrics import Metrics
 from .settings import Address, Settings, StartupError
 
@@ -37,10 +39,13 @@ class Service:
         procedures: Iterable[Procedure] = (),
         models: Models | None = None,
         show_password: Callable[[str], None] = print,
+        peers: Peers | None = None,
     ) -> None:
         self.addresses: dict[str, Address] = {}  # As bound, by listener.
         self.uris: dict[str, str] = {}
+        self.entrances: dict[str, Admit] = {}  # Where each listener takes an accepted socket.
         self._settings = settings
+        self._peers = peers or Peers()
         self._procedures = procedures
         self._models = models
         self._show_password = show_password
@@ -58,12 +63,12 @@ class Service:
     async def _start(self, started: AsyncExitStack) -> None:
         settings = self._settings
         # Ports first: the commonest reason not to start should leave no data directory behind.
-        bolt_socket = started.enter_context(_listen("Bolt", settings.bolt))
-        http_socket = settings.http and started.enter_context(_listen("HTTP", settings.http))
+        sockets = {} if self._peers.supervised else started.enter_context(ports.listening(settings))
+        bound = ports.as_bound(settings, sockets)
         metrics = Metrics(settings.page_trace)
         try:
             models = self._models or load_models(settings.embedder, settings.reranker)
-            engine = self.engine = Engine(settings, models, metrics, self._procedures)
+            engine = self.engine = Engine(settings, models, metrics, self._procedures, self._peers)
         except ModelError as error:
             raise StartupError(error.message) from error
         except (PageboltError, lmdb.Error, OSError) as error:
@@ -74,11 +79,15 @@ class Service:
         if settings.login_required and (password := engine.accounts.ensure_first_user(settings.auth)):
             self._show_password(password)
         certificate = self._load_certificate()
-        await self._start_bolt(bolt_socket, certificate)
-        if settings.http and http_socket:
-            self._start_http(settings.http, http_socket, certificate, metrics)
+        self._start_bolt(bound.get("bolt", settings.bolt), certificate)
+        if settings.http:
+            self._start_http(bound.get("http", settings.http), certificate, metrics)
         if settings.grpc:
             await self._start_grpc(settings.grpc, certificate)
+        for name, sock in sockets.items():
+            started.push_async_callback(
+                Acceptor(sock, name, settings.max_connections, self.entrances[name]).close
+            )
 
     async def _drain(self) -> None:
         await asyncio.gather(*(close() for close in self._closers))
@@ -90,45 +99,47 @@ class Service:
 
         return certificates.load(self._settings)
 
-    async def _start_bolt(self, sock: socket.socket, certificate: "Certificate | None") -> None:
+    def _start_bolt(self, address: Address, certificate: "Certificate | None") -> None:
         settings, engine = self._settings, self.engine
-        limits = Limits(
-            connections=settings.max_connections,
-            message_bytes=settings.max_message_bytes,
-            login_seconds=settings.login_timeout,
-        )
+        limits = Limits(message_bytes=settings.max_message_bytes, login_seconds=settings.login_timeout)
         tls, required = certificate and certificate.context(), settings.tls == "required"
         scheme = "bolt" if not required else "bolt+s" if settings.tls_certificate else "bolt+ssc"
-        self._bound("Bolt", scheme, settings.bolt, sock.getsockname()[1])
-        engine.address = settings.advertised_address or str(self.addresses["bolt"])
-        listener = Listener(engine, engine.executor, limits, tls, required, settings.advertised_address)
-        await listener.start(sock)
+        self._bound("Bolt", scheme, address)
+        engine.address = settings.advertised_address or str(address)
+        listener = Listener(
+            engine, engine.executor, limits, tls, required, settings.advertised_address, self._peers.ids()
+        )
+        self.entrances["Bolt"] = listener.admit
         self._closers.append(partial(listener.drain, _GRACE_SECONDS))
 
-    def _start_http(
-        self, address: Address, sock: socket.socket, certificate: "Certificate | None", metrics: Metrics
-    ) -> None:
-        """Importing the HTTP server is a third of start-up, so that waits for the first client to knock."""
-        loop = asyncio.get_running_loop()
+    def _start_http(self, address: Address, certificate: "Certificate | None", metrics: Metrics) -> None:
+        """Importing the HTTP server is a third of start-up, so that waits for the first client."""
+        starting: list[asyncio.Task[HttpListener]] = []
+        lives: set[asyncio.Task[None]] = set()
 
         async def start() -> "HttpListener":
             http = await asyncio.to_thread(import_module, ".http", __package__)
-            return await http.start(self.engine, metrics, sock, certificate and certificate.context())
+            return await http.start(self.engine, metrics, certificate and certificate.context())
 
-        def knocked() -> None:
-            loop.remove_reader(sock.fileno())
-            starting.append(asyncio.create_task(start()))
+        async def serve(sock: socket.socket) -> None:
+            await (await asyncio.shield(starting[0])).site.serve(sock)
+
+        def admit(sock: socket.socket, _: Any) -> asyncio.Task[None]:
+            if not starting:
+                starting.append(asyncio.create_task(start()))
+            lives.add(life := asyncio.create_task(serve(sock)))
+            life.add_done_callback(lives.discard)
+            return life
 
         async def close() -> None:
+            for life in lives:
+                life.cancel()
             if starting:
                 await (await starting[0]).close()
-            else:
-                loop.remove_reader(sock.fileno())
 
-        starting: list[asyncio.Task[HttpListener]] = []
-        loop.add_reader(sock.fileno(), knocked)
+        self.entrances["HTTP"] = admit
         self._closers.append(close)
-        self._bound("HTTP", "https" if certificate else "http", address, sock.getsockname()[1])
+        self._bound("HTTP", "https" if certificate else "http", address)
 
     async def _start_grpc(self, address: Address, certificate: "Certificate | None") -> None:
         try:
@@ -138,21 +149,9 @@ class Service:
 
         listener = await grpc.start(self.engine, address, certificate)
         self._closers.append(listener.close)
-        self._bound("gRPC", "grpcs" if certificate else "grpc", address, listener.port)
+        self._bound("gRPC", "grpcs" if certificate else "grpc", address._replace(port=listener.port))
 
-    def _bound(self, name: str, scheme: str, asked: Address, port: int) -> None:
-        address = self.addresses[name.lower()] = asked._replace(port=port)
+    def _bound(self, name: str, scheme: str, address: Address) -> None:
+        self.addresses[name.lower()] = address
         self.uris[name] = f"{scheme}://{address}"
-        self.engine.ports.add(port)
-
-
-def _listen(name: str, address: Address) -> socket.socket:
-    try:
-        return socket.create_server(
-            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        )
-    except OSError as error:
-        reason = "the port is taken" if error.errno == errno.EADDRINUSE else error.strerror
-        raise StartupError(
-            f"{name} cannot listen on {address}: {reason}. Choose another address with --{name.lower()}."
-        ) from error
+        self.engine.ports.add(address.port)

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 MEBIBYTE = 1 << 20
 
+_MOST_WORKERS = 32  # Each keeps some of the places that an LMDB file has for readers.
+
 
 class StartupError(Exception):
     """The server cannot start as it was asked to. The message tells the operator why."""
@@ -45,6 +47,7 @@ class Settings:
     auth: str | None = field(default=None, repr=False)
 
     data: Path = _option(Path("data"), "The data directory; made if missing.")
+    workers: int = _option(1, "Processes that serve. Up to one for each core helps.", minimum=1)
     bolt: Address = _option(Address("127.0.0.1", 7687), "Where Bolt listens.")
     http: Address | None = _option(Address("127.0.0.1", 7474), "Where HTTP listens, or 'off'.")
     grpc: Address | None = _option(None, "Where gRPC listens. Needs the 'grpc' extra.")
@@ -94,6 +97,8 @@ class Settings:
     log_level: Literal["debug", "info", "warning", "error"] = _option("info", "The least level logged.")
 
     def __post_init__(self) -> None:
+        if self.workers > _MOST_WORKERS:
+            raise StartupError(f"--workers can be at most {_MOST_WORKERS}.")
         if (self.tls_certificate is None) != (self.tls_key is None):
             raise StartupError("--tls-certificate and --tls-key must be given together.")
         if self.tls_certificate is not None and self.tls == "off":
@@ -108,6 +113,10 @@ class Settings:
     @property
     def login_required(self) -> bool:
         return self.auth != "none"
+
+    def share(self, limit: int) -> int:
+        """One worker's part of a limit on the whole server."""
+        return -(-limit // self.workers)
 
     def public(self) -> dict[str, str]:
         """The options by name, as `dbms.listConfig` shows them."""

@@ -8,7 +8,7 @@ from secrets import token_urlsafe
 from ...storage import Store
 from ..settings import StartupError
 from .authority import Authority, resolve
-from .logins import Logins, hash_password, wrong_credentials
+from .logins import LoginGate, hash_password, wrong_credentials
 from .records import Records, User, install
 
 log = logging.getLogger(__name__)
@@ -37,9 +37,9 @@ class Login:
 
 
 class Accounts:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, logins: LoginGate) -> None:
         self.store = store
-        self._logins = Logins()
+        self._logins = logins
         self._known = _Known(-1)
         install(store)
 

@@ -15,6 +15,7 @@ from functools import partial
 from secrets import token_bytes
 from threading import Lock
 from time import monotonic, sleep
+from typing import Protocol
 
 from cachetools import LRUCache
 from cryptography.exceptions import InvalidKey
@@ -23,6 +24,7 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from ...values.errors import Unauthorized
 from .errors import TooManyLogins
 
+_KEY = token_bytes(32)
 _REMEMBERED = 100_000
 _LONGEST_WAIT = 4.0  # Seconds. An attempt that would wait longer is refused.
 _MOST_WAITING = 16  # Each waiting attempt holds a thread.
@@ -72,9 +74,25 @@ class _Allowance:
         self._repaid_at[key] = self._repaid_at.get(key, 0.0) - self._interval
 
 
+class LoginGate(Protocol):
+    def attempt(
+        self, name: str, password: str, stored: str | None, address: str
+    ) -> Callable[[], None] | None:
+        """None if the password is known to be right. Otherwise the slow step, which raises if it is wrong.
+
+        Never blocks. The caller must run the step.
+        """
+        ...
+
+
+def _keys(name: str, password: str, stored: str | None, address: str) -> tuple[Hashable, bytes]:
+    """What an attempt's failure is counted under, and what its proof is remembered by."""
+    account = (address, hash(name))  # A stranger chooses the name, and how long it is.
+    return account, hmac.digest(_KEY, repr((name, stored, password)).encode(), "sha256")
+
+
 class Logins:
     def __init__(self) -> None:
-        self._key = token_bytes(32)
         self._lock = Lock()
         self._hashing = Lock()  # One hash at a time: logins never take more than a core.
         self._proven: LRUCache[bytes, bool] = LRUCache(_REMEMBERED)
@@ -86,13 +104,8 @@ class Logins:
     def attempt(
         self, name: str, password: str, stored: str | None, address: str
     ) -> Callable[[], None] | None:
-        """None if the password is known to be right. Otherwise the slow step, which raises if it is wrong.
-
-        Never blocks. The attempt counts as a failure from this moment until it is proven, so that a burst of
-        guesses cannot outrun the count. The caller must run the step.
-        """
-        account = (address, hash(name))  # A stranger chooses the name, and how long it is.
-        guess = hmac.digest(self._key, repr((name, stored, password)).encode(), "sha256")
+        """It counts as a failure from now until it is proven, so that no burst can outrun the count."""
+        account, guess = _keys(name, password, stored, address)
         with self._lock:
             wait = self._by_account.wait(account)
             if not wait and self._proven.get(guess):
@@ -142,3 +155,35 @@ class Logins:
         finally:
             with self._lock:
                 self._waiting -= held
+
+
+class DelegatedLogins:
+    """Leaves the verdicts to the `Logins` of another process, so that failures are counted in one place.
+
+    Proofs are remembered here too. But they would be a quick way to test guesses, so after a failure from an
+    address, that account's attempts all go to the judge for a while.
+    """
+
+    def __init__(self, judge: Callable[[str, str, str | None, str], None]) -> None:
+        self._judge = judge
+        self._lock = Lock()
+        self._proven: LRUCache[bytes, bool] = LRUCache(_REMEMBERED)
+        self._doubts = _Allowance(burst=1, interval=60.0)
+
+    def attempt(
+        self, name: str, password: str, stored: str | None, address: str
+    ) -> Callable[[], None] | None:
+        account, guess = _keys(name, password, stored, address)
+        ask = partial(self._judge, name, password, stored, address)
+        with self._lock:
+            if self._proven.get(guess):
+                return ask if self._doubts.wait(account) else None
+            self._doubts.spend(account)
+
+        def decide() -> None:
+            ask()
+            with self._lock:
+                self._proven[guess] = True
+                self._doubts.refund(account)
+
+        return decide

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from itertools import count
 from math import inf
-from time import monotonic, time
+from time import monotonic
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -25,8 +24,10 @@ from ..accounts.accounts import Accounts, Login
 from ..accounts.records import ANONYMOUS
 from ..directory import DataDirectory
 from ..settings import MEBIBYTE, Address, Settings
+from . import everywhere
 from .databases import Databases
 from .maintenance import Maintenance
+from .peers import Peers
 from .procedures import PROCEDURES
 from .session import Session
 from .transaction import Transaction
@@ -58,10 +59,12 @@ class Engine:
         models: Models,
         observer: continuation.Observer | None = None,
         extra_procedures: Iterable[Procedure] = (),
+        peers: Peers | None = None,
     ) -> None:
         self.settings = settings
         self.models = models
-        self.started = time()
+        self.peers = peers = peers or Peers()
+        self.started = peers.started
         self.address = settings.advertised_address or str(settings.bolt)
         self.ports: set[int] = set()  # Those that the listeners have bound.
         self.query_settings = context.Settings(settings.query_memory * MEBIBYTE, settings.import_folder)
@@ -71,20 +74,25 @@ class Engine:
             settings.plan_cache,
             settings.columnar_rows,
         )
-        self.results = ResultCache(settings.result_cache * MEBIBYTE)
+        self.results = ResultCache(settings.share(settings.result_cache * MEBIBYTE))
         self.transactions: dict[int, Transaction] = {}
-        self.transaction_numbers = count(1)
+        self.transaction_numbers = peers.ids()
         with ExitStack() as opened:
-            directory = opened.enter_context(closing(DataDirectory(settings.data)))
-            self.databases = opened.enter_context(closing(Databases(directory.databases, settings, models)))
+            directory = DataDirectory(settings.data)
+            if not peers.supervised:
+                opened.enter_context(directory.claim())
+            self.databases = Databases(directory.databases, settings, models, peers)
+            opened.callback(self.databases.close)
             self.id = self.databases.system.store.id
-            self.accounts = Accounts(self.databases.system.store)
+            self.accounts = Accounts(self.databases.system.store, peers.logins())
             self.streams = opened.enter_context(
                 closing(continuation.Registry(directory.cursors, cursor_limits(settings), observer))
             )
             self.maintenance = Maintenance(self)
             opened.callback(self.maintenance.stop)
-            self.executor = opened.enter_context(ThreadPoolExecutor(settings.threads, "statement"))
+            self.executor = ThreadPoolExecutor(settings.share(settings.threads), "statement")
+            opened.enter_context(self.executor)
+            peers.answers |= everywhere.answers(self)
             self._opened = opened.pop_all()
 
     def close(self) -> None:

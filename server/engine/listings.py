@@ -1,12 +1,9 @@
 """The rows of the SHOW commands that describe the server, as far as the asking transaction may see them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
-from time import monotonic, time_ns
 from typing import TYPE_CHECKING, Any
 
-from ...values.errors import Terminated
-from ...values.temporal import DateTime, Duration
+from ...values.temporal import DateTime
 from ..accounts.authority import home_of, level_on
 from ..accounts.records import (
     ADMIN,
@@ -23,6 +20,7 @@ from ..accounts.records import (
     Role,
     User,
 )
+from . import activity
 
 if TYPE_CHECKING:
     from .transaction import Transaction
@@ -122,80 +120,12 @@ def _privileges(asker: "Transaction") -> Iterator[Row]:
             }
 
 
-def _visible_transactions(asker: "Transaction") -> dict[str, "Transaction"]:
-    """An admin sees all. Anyone else sees their own, and under a scope only those under that same scope."""
-
-    def own(other: "Transaction") -> bool:
-        mine, theirs = asker.authority, other.authority
-        same_users = (theirs.login.id, theirs.user.id) == (mine.login.id, mine.user.id)
-        return same_users and (
-            asker.scope is None or (other.scope, theirs.database.id) == (asker.scope, mine.database.id)
-        )
-
-    return {
-        f"{other.database}-transaction-{other.number}": other
-        for other in list(asker.engine.transactions.values())
-        if asker.admin or own(other)
-    }
-
-
-def _transactions(asker: "Transaction") -> Iterator[Row]:
-    for id, transaction in _visible_transactions(asker).items():
-        client, stopped, idle_since = (
-            transaction.session.client,
-            transaction.control.stopped,
-            transaction.idle_since,
-        )
-        query = transaction.query if idle_since is None else ""
-        yield {
-            "database": transaction.database,
-            "transactionId": id,
-            "currentQueryId": query and f"query-{transaction.number}.{transaction.statements}",
-            "connectionId": client.connection_id,
-            "clientAddress": f"{client.host}:{client.port}",
-            "username": transaction.authority.user.name,
-            "currentQuery": query,
-            "startTime": _timestamp(transaction.started),
-            "status": f"Terminated with reason: {stopped.code}" if stopped else "Running",
-            "elapsedTime": _duration(time_ns() - transaction.started),
-            "idleTime": _duration(0 if idle_since is None else int((monotonic() - idle_since) * _SECOND)),
-            "metaData": dict(transaction.metadata),
-            "parameters": {},  # They may hold secrets.
-        }
-
-
-def _terminate(asker: "Transaction", ids: list[str]) -> list[Row]:
-    asker.control.blocking()  # What follows must not be done twice.
-    visible, rows = _visible_transactions(asker), []
-    for id in ids:
-        if transaction := visible.get(id.lower()):
-            transaction.terminate(
-                Terminated("The transaction has been terminated. Explicitly terminated by the user.")
-            )
-        rows.append(
-            {
-                "transactionId": id,
-                "username": transaction and transaction.authority.user.name,
-                "message": "Transaction terminated." if transaction else "Transaction not found.",
-            }
-        )
-    return rows
-
-
-def _timestamp(nanoseconds: int) -> str:
-    return datetime.fromtimestamp(nanoseconds / _SECOND, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
-
-
-def _duration(nanoseconds: int) -> Duration:
-    return Duration(0, 0, *divmod(nanoseconds, _SECOND))
-
-
 BY_SUBJECT: dict[str, Callable[..., Iterable[Row]]] = {
     "DATABASES": _databases,
     "USERS": _users,
     "CURRENT USER": _current_user,
     "ROLES": _roles,
     "PRIVILEGES": _privileges,
-    "TRANSACTIONS": _transactions,
-    "TERMINATE TRANSACTIONS": _terminate,
+    "TRANSACTIONS": activity.transactions,
+    "TERMINATE TRANSACTIONS": activity.terminate,
 }

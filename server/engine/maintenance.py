@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from threading import Event, Thread
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from ...values.errors import DatabaseNotFound, TimedOut
+from ...storage.errors import Conflict
+from ...values.control import Control
+from ...values.errors import DatabaseNotFound, PageboltError, TimedOut
 from ..accounts.records import DroppedDatabase, Records
 from ..settings import MEBIBYTE
 from . import memory
@@ -27,6 +30,7 @@ class Maintenance:
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         self._stopping = Event()
+        engine.peers.answers["retire dropped"] = lambda _: self.retire_dropped_here()
         self._threads = [
             Thread(target=self._repeat, args=[chore], name=chore.__name__, daemon=True)
             for chore in (self._expire, self._tend_databases)
@@ -41,9 +45,26 @@ class Maintenance:
             thread.join()
 
     def retire_dropped(self) -> None:
-        """End the cursors and transactions of dropped databases now. Their files go in the next round."""
-        for dropped in self._engine.accounts.records().all(DroppedDatabase):
-            _attempt(self._retire, dropped)
+        """End the cursors and transactions of dropped databases now, in every process.
+
+        Their files go in the next round.
+        """
+        if self.retire_dropped_here():
+            with suppress(PageboltError):  # One that does not hear will see for itself within a round.
+                self._engine.peers.ask_others(Control(monotonic() + _INTERVAL), "retire dropped")
+
+    def retire_dropped_here(self) -> bool:
+        """Whether there are any."""
+        dropped = self._dropped()
+        for id in dropped:
+            _attempt(self._retire, id)
+        return bool(dropped)
+
+    def _dropped(self) -> set[str]:
+        engine = self._engine
+        return engine.databases.unlisted() | {
+            each.id for each in engine.accounts.records().all(DroppedDatabase)
+        }
 
     def _repeat(self, chore: Callable[[], None], interval: float = _INTERVAL) -> None:
         while not self._stopping.wait(interval):
@@ -51,7 +72,8 @@ class Maintenance:
 
     def _watch_memory(self) -> None:
         if not self._stopping.wait(_AFTER_START):
-            watch = memory.MemoryWatch(self._engine.settings.max_memory * MEBIBYTE)
+            settings = self._engine.settings
+            watch = memory.MemoryWatch(settings.max_memory * MEBIBYTE, settings.workers)
             self._repeat(watch.look, memory.INTERVAL)
 
     def _expire(self) -> None:
@@ -77,31 +99,36 @@ class Maintenance:
 
     def _tend_databases(self) -> None:
         """The only thread that closes a database, so none is closed while it is being tended."""
-        for dropped in self._engine.accounts.records().all(DroppedDatabase):
-            _attempt(self._destroy, dropped)
+        for id in self._dropped():
+            _attempt(self._destroy, id)
         for database in self._engine.databases.all_open():
             if not self._stopping.is_set():
                 _attempt(database.search.maintain)
                 _attempt(database.store.collect)
 
-    def _retire(self, dropped: DroppedDatabase) -> bool:
-        """Whether no transaction was using it."""
+    def _retire(self, id: str) -> bool:
+        """Whether nothing was using it."""
         engine = self._engine
-        if database := engine.databases.retire(dropped.id):
+        if database := engine.databases.retire(id):
             engine.streams.forget_database(database.store.id)
-        users = [t for t in list(engine.transactions.values()) if t.authority.database.id == dropped.id]
+        users = [t for t in list(engine.transactions.values()) if t.authority.database.id == id]
         for transaction in users:
             transaction.terminate(DatabaseNotFound("The transaction's database has been dropped."))
-        return not users
+        borrowers = engine.databases.borrowers(id)
+        for control in borrowers:
+            control.stop(DatabaseNotFound("The database has been dropped."))
+        return not (users or borrowers)
 
-    def _destroy(self, dropped: DroppedDatabase) -> None:
+    def _destroy(self, id: str) -> None:
         engine = self._engine
-        if not self._retire(dropped):
-            return  # They will have gone by the next round.
-        engine.databases.destroy(dropped.id)
+        if not (self._retire(id) and engine.databases.destroy(id)):
+            return  # Its users will have gone by the next round.
         transaction = engine.accounts.store.begin()
-        Records(transaction).delete(dropped)
-        transaction.commit()
+        records = Records(transaction)
+        if dropped := records.with_id(DroppedDatabase, id):
+            records.delete(dropped)
+            with suppress(Conflict):  # Another process was quicker.
+                transaction.commit()
 
 
 def _attempt(chore: Callable[..., object], *arguments: object) -> None:

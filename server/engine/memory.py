@@ -30,13 +30,17 @@ class OutOfMemory(PageboltError):
 
 
 class MemoryWatch:
-    def __init__(self, limit: int) -> None:
-        """A `limit` of 0 is three quarters of what the machine has, or of what `ulimit -d` allows."""
+    def __init__(self, limit: int, workers: int) -> None:
+        """A `limit` of 0 is three quarters of what the machine has, or of what `ulimit -d` allows.
+
+        Each of the workers gets an equal share of it.
+        """
         import psutil  # Slow to import, so this is made on the watching thread.
 
         self._process = psutil.Process()
         allowed = resource.getrlimit(resource.RLIMIT_DATA)[0] % 2**63
-        self._limit = limit or min(psutil.virtual_memory().total, allowed) * 3 // 4
+        self._limit = limit // workers or min(psutil.virtual_memory().total // workers, allowed) * 3 // 4
+        self._holder = "The server holds more than the" if workers == 1 else "A worker holds more than its"
         # The allocator keeps some of what is freed. So past the limit, it is further growth that counts.
         self._slack = self._limit // 16
         self._used = self._tolerated = self._measure()
@@ -76,7 +80,7 @@ class MemoryWatch:
 
     def _stop(self, control: Control) -> None:
         if control.stopped is None:
-            message = f"The server holds more than the {self._limit // MEBIBYTE:,} MiB of --max-memory"
+            message = f"{self._holder} {self._limit // MEBIBYTE:,} MiB of --max-memory"
             log.warning("%s, and is stopping a request.", message)
             control.stop(OutOfMemory(f"{message}, and has stopped this request."))
         self._last_stopped = control

@@ -13,7 +13,7 @@ from ...search import Search
 from ...search.models import Models
 from ..accounts.commands import Administration
 from ..accounts.records import Records
-from . import listings
+from . import everywhere, listings
 from .workspace import Batches
 
 if TYPE_CHECKING:
@@ -144,6 +144,8 @@ class Statement:
     def listing(self, subject: str, *arguments: Any) -> Iterable[Mapping[str, Any]]:
         return listings.BY_SUBJECT[subject](self.owner, *arguments)
 
+    def await_indexes(self) -> None:
+        everywhere.await_indexes(self.owner.engine, self.owner.control, self.owner.workspace.database)
+
     def clear_caches(self) -> int:
-        self.owner.engine.results.clear()
-        return self.compiler.clear()
+        return everywhere.clear_caches(self.owner.engine, self.owner.control)

@@ -22,7 +22,6 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", MAX_RETRIEVE_BYTES),
     ("grpc.max_concurrent_streams", 100),  # On one connection. A client queues any more.
     ("grpc.max_connection_idle_ms", IDLE_CONNECTION_SECONDS * 1000),
-    ("grpc.so_reuseport", 0),  # Or a second server could take the same port, and half of the calls.
 )
 _MAX_MESSAGE_BYTES = 2000  # Escaped, it must fit the 8 KiB of trailers that clients accept.
 
@@ -36,7 +35,9 @@ class GrpcListener:
             {"Retrieve": grpc.stream_unary_rpc_method_handler(self._retrieve)},
         )
         limits = (
-            ("grpc.max_allowed_incoming_connections", engine.settings.max_connections),
+            # Workers share the port. Otherwise a second server could take it too, and half of the calls.
+            ("grpc.so_reuseport", int(engine.peers.supervised)),
+            ("grpc.max_allowed_incoming_connections", engine.settings.share(engine.settings.max_connections)),
             ("grpc.server_handshake_timeout_ms", ceil(engine.settings.login_timeout * 1000)),
         )
         self.server = grpc.aio.server(handlers=[service], options=(*_OPTIONS, *limits))

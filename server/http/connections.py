@@ -1,4 +1,4 @@
-"""Accepting HTTP connections. aiohttp's own sites take any number."""
+"""Giving accepted sockets to aiohttp, whose own sites take any number and do not say when one has closed."""
 
 import asyncio
 import socket
@@ -7,40 +7,31 @@ from ssl import SSLContext
 
 from aiohttp import web
 
-from ...bolt.accepting import accepted
-from ..settings import Settings
-
 
 class Site:
-    def __init__(
-        self, server: web.Server, sock: socket.socket, tls: SSLContext | None, settings: Settings
-    ) -> None:
+    def __init__(self, server: web.Server, tls: SSLContext | None, handshake_seconds: float) -> None:
         self._server = server
         self._tls = tls
-        self._settings = settings
-        self._opening: set[asyncio.Task[None]] = set()  # Those that aiohttp has not met yet.
-        sock.listen(socket.SOMAXCONN)
-        sock.setblocking(False)
-        self._accepting = asyncio.create_task(self._accept(sock))
-        self._accepting.add_done_callback(lambda _: sock.close())
+        self._handshake_seconds = handshake_seconds
 
-    async def close(self) -> None:
-        """Stop accepting. Connections that are open are the runner's to end."""
-        tasks = [self._accepting, *self._opening]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def _accept(self, listening: socket.socket) -> None:
-        def count_open() -> int:
-            return len(self._opening) + len(self._server.connections)
-
-        async for sock, _ in accepted(listening, "HTTP", self._settings.max_connections, count_open):
-            task = asyncio.create_task(self._open(sock))
-            self._opening.add(task)
-            task.add_done_callback(self._opening.discard)
-
-    async def _open(self, sock: socket.socket) -> None:
+    async def serve(self, sock: socket.socket) -> None:
+        """Returns when the connection has closed. If cancelled, an open one is the runner's to end."""
+        protocol = _Watched(self._server())
         with suppress(OSError):  # Too slow, gone, or not TLS.
-            async with asyncio.timeout(self._settings.login_timeout):
-                await asyncio.get_running_loop().connect_accepted_socket(self._server, sock, ssl=self._tls)
+            async with asyncio.timeout(self._handshake_seconds):
+                await asyncio.get_running_loop().connect_accepted_socket(
+                    lambda: protocol, sock, ssl=self._tls
+                )
+            await protocol.lost.wait()
+
+
+class _Watched(asyncio.Protocol):
+    def __init__(self, handler: asyncio.Protocol) -> None:
+        self.lost = asyncio.Event()
+        self._handler = handler
+        for name in ("connection_made", "data_received", "eof_received", "pause_writing", "resume_writing"):
+            setattr(self, name, getattr(handler, name))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.lost.set()
+        self._handler.connection_lost(exc)

@@ -38,19 +38,16 @@ async def authenticate(engine: Engine, request: web.Request) -> Session:
     return await log_in(engine, request.headers.get("Authorization"), client)
 
 
-async def read(
-    engine: Engine,
-    request: web.Request,
-    media_types: Sequence[str],
-    max_bytes: int,
-    parse: Callable[[bytes], T],
-) -> T:
-    """The parsed body. An empty one counts as `{}`."""
+async def read(request: web.Request, media_types: Sequence[str], max_bytes: int) -> bytes:
+    """The body. An empty one counts as `{}`."""
     # Browsers send other types across origins without asking, and with the credentials that they remember.
     from_page = request.method == "POST" and "Origin" in request.headers
     if (request.body_exists or from_page) and request.content_type not in media_types:
         raise Refusal(415, f"The Content-Type must be {' or '.join(media_types)}.")
-    body = await _body(request, max_bytes) or b"{}"
+    return await _body(request, max_bytes) or b"{}"
+
+
+async def parsed(engine: Engine, body: bytes, parse: Callable[[bytes], T]) -> T:
     control = Control()
 
     def paced() -> T:

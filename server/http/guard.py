@@ -46,14 +46,19 @@ def _check_origin(engine: Engine, request: web.Request) -> None:
         raise Forbidden("With login off, the Host header must be localhost or a loopback address.")
 
 
-def _error_reply(request: web.Request, error: PageboltError) -> web.Response:
+def error_reply(error: PageboltError, *, query_api: bool) -> web.Response:
     failure = classify(error)
     status = error.status if isinstance(error, Refusal) else failure.http
     # A message may quote a header or a path, in which aiohttp leaves undecodable bytes as surrogates.
     details = {"code": error.code, "message": error.message.encode(errors="replace").decode()}
-    document = {"errors": [details]} if "/query/v2" in request.path else {"error": failure.name, **details}
+    document = {"errors": [details]} if query_api else {"error": failure.name, **details}
     reply = json_reply(document, status)
     reply.headers.update(_ERROR_HEADERS.get(status, {}))
+    return reply
+
+
+def _error_reply(request: web.Request, error: PageboltError) -> web.Response:
+    reply = error_reply(error, query_api="/query/v2" in request.path)
     if request.content.exception():
         reply.force_close()  # After a broken body, it is unknown where the next request starts.
     return reply

@@ -1,13 +1,13 @@
 """The routes, on the same event loop and engine as Bolt."""
 
 import logging
-import socket
 import ssl
 
 import msgspec
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from ...values.control import Control
 from ...values.errors import Forbidden
 from .. import console
 from ..engine import Engine
@@ -17,7 +17,7 @@ from ..metrics import MEDIA_TYPE as METRICS_MEDIA_TYPE
 from ..metrics import Metrics
 from . import openapi
 from .connections import Site
-from .exchange import authenticate, json_reply, read, render
+from .exchange import authenticate, json_reply, parsed, read, render
 from .guard import guard
 from .query_api import QueryApi
 
@@ -57,14 +57,14 @@ class HttpListener:
         )
 
     async def close(self) -> None:
-        await self.site.close()
         await self.runner.cleanup()
-        self._query_api.transactions.close()
+        self._query_api.close()
 
     async def _retrieve(self, request: web.Request) -> web.Response:
         engine = self._engine
         session = await authenticate(engine, request)
-        body = await read(engine, request, [plain_json.MEDIA_TYPE], MAX_RETRIEVE_BYTES, _parse_retrieval)
+        raw = await read(request, [plain_json.MEDIA_TYPE], MAX_RETRIEVE_BYTES)
+        body = await parsed(engine, raw, _parse_retrieval)
         page = await retrieve(engine, session, request.match_info["database"], body)
         document = await render(engine, lambda control: plain_json.encode(page, control))
         return web.Response(body=document, content_type=plain_json.MEDIA_TYPE)
@@ -85,7 +85,9 @@ class HttpListener:
         # The figures add up all tenants and databases.
         if not (await authenticate(self._engine, request)).admin:
             raise Forbidden("Only an admin may read the metrics.")
-        return web.Response(body=self._metrics.exposition(), headers={"Content-Type": METRICS_MEDIA_TYPE})
+        control = Control()
+        body = await self._engine.call(control, self._metrics.exposition, control)
+        return web.Response(body=body, headers={"Content-Type": METRICS_MEDIA_TYPE})
 
     async def _openapi(self, request: web.Request) -> web.Response:
         return json_reply(openapi.describe())
@@ -95,11 +97,9 @@ def _parse_retrieval(body: bytes) -> dict[str, object]:
     return plain_json.decode(msgspec.json.decode(body, type=dict))
 
 
-async def start(
-    engine: Engine, metrics: Metrics, sock: socket.socket, tls: ssl.SSLContext | None
-) -> HttpListener:
+async def start(engine: Engine, metrics: Metrics, tls: ssl.SSLContext | None) -> HttpListener:
     listener = HttpListener(engine, metrics)
     await listener.runner.setup()
     assert listener.runner.server is not None
-    listener.site = Site(listener.runner.server, sock, tls, engine.settings)
+    listener.site = Site(listener.runner.server, tls, engine.settings.login_timeout)
     return listener

@@ -2,24 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from aiohttp import web
 
 from ...bolt.backend import Options
 from ...values.control import Control
-from ...values.errors import InvalidRequest
+from ...values.errors import InvalidRequest, PageboltError
 from ...values.limits import check_extent
 from ..engine import Answer, Engine, Session
+from ..engine.peers import Absent, Gone
 from ..gateway import plain_json, typed_json
 from ..settings import MEBIBYTE
-from .exchange import Refusal, authenticate, read, render
+from .exchange import Refusal, authenticate, parsed, read, render
+from .relay import Relay
 from .summaries import describe_summary
-from .transactions import OpenTransaction, OpenTransactions
+from .transactions import OpenTransaction, OpenTransactions, not_found, process_of
 
 MEDIA_TYPES = (plain_json.MEDIA_TYPE, *typed_json.MEDIA_TYPES)
 _MAX_BYTES = 64 * MEBIBYTE  # Parsed JSON takes up to thirty times its size in memory.
+
+
+class OutcomeUnknown(PageboltError):
+    code = "Neo.DatabaseError.Transaction.TransactionCommitFailed"
 
 
 class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
@@ -34,11 +41,19 @@ class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
     max_rows: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
 
+class Received(NamedTuple):
+    """A request as it came."""
+
+    database: str
+    media_type: str
+    reply_type: str
+    body: bytes
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
-    """A request that has been authenticated and read."""
+    """A request that has been parsed."""
 
-    session: Session
     database: str
     body: Body
     reply_type: str
@@ -60,51 +75,66 @@ class QueryApi:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._max_bytes = min(engine.settings.max_message_bytes, _MAX_BYTES)
-        self.transactions = OpenTransactions(engine)
+        self._transactions = OpenTransactions(engine)
+        self._relay = Relay(engine, self._continue_here)
 
     def routes(self) -> list[web.RouteDef]:
         base = "/db/{database}/query/v2"
         return [
             web.post(base, self._query),
             web.post(base + "/tx", self._begin),
-            web.post(base + "/tx/{id}", self._proceed),
-            web.post(base + "/tx/{id}/commit", self._commit),
-            web.delete(base + "/tx/{id}", self._rollback),
+            web.post(base + "/tx/{id}", partial(self._continue, "proceed")),
+            web.post(base + "/tx/{id}/commit", partial(self._continue, "commit")),
+            web.delete(base + "/tx/{id}", partial(self._continue, "rollback")),
         ]
 
+    def close(self) -> None:
+        self._transactions.close()
+
     async def _query(self, request: web.Request) -> web.Response:
-        call = await self._read(request)
+        session, received = await self._receive(request)
+        call = await self._parse(received)
         if not call.body.statement:
             raise InvalidRequest("The request needs a `statement`.")
         parameters, options = call.body.parameters or {}, call.options(implicit=True)
-        answer = await self._engine.query(call.session, call.body.statement, parameters, options)
+        answer = await self._engine.query(session, call.body.statement, parameters, options)
         return await self._reply(call, answer, bookmarks=[answer.bookmark])
 
     async def _begin(self, request: web.Request) -> web.Response:
-        call = await self._read(request)
-        return await self._step(
-            call, await self.transactions.begin(call.session, call.options(implicit=False))
-        )
+        session, received = await self._receive(request)
+        call = await self._parse(received)
+        self._relay.open()
+        return await self._step(call, await self._transactions.begin(session, call.options(implicit=False)))
 
-    async def _proceed(self, request: web.Request) -> web.Response:
-        return await self._step(*await self._resume(request))
+    async def _continue(self, action: str, request: web.Request) -> web.Response:
+        session, received = await self._receive(request)
+        id = request.match_info["id"]
+        try:
+            return await self._relay.send(process_of(id), action, id, session.user_id, *received)
+        except Gone as error:
+            if action != "commit" or isinstance(error, Absent):
+                raise not_found() from None
+            raise OutcomeUnknown(
+                "The process that had the transaction stopped. It may or may not have committed."
+            ) from None
 
-    async def _commit(self, request: web.Request) -> web.Response:
-        call, transaction = await self._resume(request)
-        with self.transactions.using(transaction, last=True):
+    async def _continue_here(self, action: str, id: str, user_id: str, *received: Any) -> web.Response:
+        call = await self._parse(Received(*received))
+        transaction = self._transactions.find(id, user_id, call.database)
+        _require_same_authority(call, transaction.options)
+        if action == "proceed":
+            return await self._step(call, transaction)
+        with self._transactions.using(transaction, last=True):
+            if action == "rollback":
+                return web.Response()
             answer = await self._run(call, transaction)
             bookmark = await self._engine.call(transaction.control, transaction.inner.commit)
         return await self._reply(call, answer, bookmarks=[bookmark])
 
-    async def _rollback(self, request: web.Request) -> web.Response:
-        _, transaction = await self._resume(request)
-        with self.transactions.using(transaction, last=True):
-            return web.Response()
-
     async def _step(self, call: Call, transaction: OpenTransaction) -> web.Response:
-        with self.transactions.using(transaction):
+        with self._transactions.using(transaction):
             answer = await self._run(call, transaction)
-            return await self._reply(call, answer, transaction=self.transactions.describe(transaction))
+            return await self._reply(call, answer, transaction=self._transactions.describe(transaction))
 
     async def _run(self, call: Call, transaction: OpenTransaction) -> Answer | None:
         if not call.body.statement:
@@ -114,29 +144,16 @@ class QueryApi:
             transaction.control, engine.answer, transaction.inner, call.body.statement, parameters
         )
 
-    async def _resume(self, request: web.Request) -> tuple[Call, OpenTransaction]:
-        call = await self._read(request)
-        transaction = self.transactions.find(request.match_info["id"], call.session, call.database)
-        # To ignore a scope or another user here would run the statement with more authority than was meant.
-        body, begun = call.body, transaction.options
-        if (
-            body.impersonated_user not in (None, begun.impersonated_user)
-            or body.tx_metadata not in (None, begun.metadata)
-            or (call.options(implicit=False).read_only and not begun.read_only)
-        ):
-            raise InvalidRequest(
-                "`impersonatedUser`, `txMetadata` and `accessMode` are fixed when it begins."
-            )
-        return call, transaction
-
-    async def _read(self, request: web.Request) -> Call:
+    async def _receive(self, request: web.Request) -> tuple[Session, Received]:
         session = await authenticate(self._engine, request)
         reply_type = _negotiate(request.headers.get("Accept") or "*/*")
-        decode = typed_json.decode if request.content_type in typed_json.MEDIA_TYPES else plain_json.decode
-        body = await read(
-            self._engine, request, MEDIA_TYPES, self._max_bytes, lambda raw: _parse(raw, decode)
-        )
-        return Call(session, request.match_info["database"], body, reply_type)
+        body = await read(request, MEDIA_TYPES, self._max_bytes)
+        return session, Received(request.match_info["database"], request.content_type, reply_type, body)
+
+    async def _parse(self, received: Received) -> Call:
+        decode = typed_json.decode if received.media_type in typed_json.MEDIA_TYPES else plain_json.decode
+        body = await parsed(self._engine, received.body, partial(_body, decode))
+        return Call(received.database, body, received.reply_type)
 
     async def _reply(self, call: Call, answer: Answer | None, **ending: Any) -> web.Response:
         encode = typed_json.encode if call.reply_type in typed_json.MEDIA_TYPES else plain_json.encode
@@ -158,7 +175,17 @@ class QueryApi:
         )
 
 
-def _parse(raw: bytes, decode: Callable[[Any], Any]) -> Body:
+def _require_same_authority(call: Call, begun: Options) -> None:
+    """To ignore a scope or another user would run the statement with more authority than was meant."""
+    if (
+        call.body.impersonated_user not in (None, begun.impersonated_user)
+        or call.body.tx_metadata not in (None, begun.metadata)
+        or (call.options(implicit=False).read_only and not begun.read_only)
+    ):
+        raise InvalidRequest("`impersonatedUser`, `txMetadata` and `accessMode` are fixed when it begins.")
+
+
+def _body(decode: Callable[[Any], Any], raw: bytes) -> Body:
     body = msgspec.json.decode(raw, type=Body)
     for values in (body.parameters, body.tx_metadata):
         if values:

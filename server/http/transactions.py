@@ -1,6 +1,7 @@
 """The Query API's explicit transactions, which outlive the requests and connections that use them.
 
 One is open until it commits, fails, is rolled back or has been idle too long. All of this runs on the loop.
+Its id begins with the number of the process that has it.
 """
 
 import asyncio
@@ -40,6 +41,17 @@ class OpenTransaction:
     busy: bool = False
 
 
+def not_found() -> Refusal:
+    return Refusal(404, "There is no such transaction. It may have failed, or timed out and rolled back.")
+
+
+def process_of(id: str) -> int:
+    number = id.partition("-")[0]
+    if not (number.isdecimal() and len(number) < 19):
+        raise not_found()
+    return int(number)
+
+
 class OpenTransactions:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -49,26 +61,27 @@ class OpenTransactions:
 
     async def begin(self, session: Session, options: Options) -> OpenTransaction:
         """The caller goes straight on to `using`."""
-        if self._owned[session.user_id] >= MAX_PER_USER:
-            raise TooManyTransactions(f"An account may have {MAX_PER_USER:,} transactions open over HTTP.")
+        settings = self._engine.settings
+        if self._owned[session.user_id] >= (most := settings.share(MAX_PER_USER)):
+            where = "over HTTP" if settings.workers == 1 else "over HTTP on each worker"
+            raise TooManyTransactions(f"An account may have {most:,} transactions open {where}.")
         control = Control()
         inner = await self._engine.call(control, session.begin, options, control)
-        transaction = OpenTransaction(secrets.token_hex(16), session.user_id, options, inner, control)
+        id = f"{self._engine.peers.number}-{secrets.token_hex(16)}"
+        transaction = OpenTransaction(id, session.user_id, options, inner, control)
         self._open[transaction.id] = transaction
         self._owned[transaction.owner] += 1
         return transaction
 
-    def find(self, id: str, session: Session, database: str) -> OpenTransaction:
+    def find(self, id: str, owner: str, database: str) -> OpenTransaction:
         """Another account's transaction, or another database's, looks like one that does not exist."""
         found = self._open.get(id)
         if (
             found is None
             or not found.inner.open
-            or (found.owner, found.options.database) != (session.user_id, database)
+            or (found.owner, found.options.database) != (owner, database)
         ):
-            raise Refusal(
-                404, "There is no such transaction. It may have failed, or timed out and rolled back."
-            )
+            raise not_found()
         return found
 
     @contextmanager

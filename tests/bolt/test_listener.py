@@ -13,6 +13,7 @@ import uvloop
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from pagebolt.bolt.accepting import Acceptor
 from pagebolt.bolt.limits import Limits
 from pagebolt.bolt.listener import Listener
 from support import wire
@@ -23,7 +24,7 @@ from support.wire import COMMIT, RESET, Wire, begin, names, pull, run
 class Served(ExitStack):
     """A listener on a thread of its own, with a single worker, so that a test shows if one is tied up."""
 
-    def __init__(self, **limits):
+    def __init__(self, connections=4096, **limits):
         super().__init__()
         self.backend, self.loop, self.problems = Backend(), uvloop.new_event_loop(), []
         self.loop.set_exception_handler(lambda _, context: self.problems.append(context))
@@ -35,11 +36,19 @@ class Served(ExitStack):
         self.listener = Listener(self.backend, self.enter_context(ThreadPoolExecutor(1)), Limits(**limits))
         sock = socket.create_server(("127.0.0.1", 0))
         self.address = sock.getsockname()
-        asyncio.run_coroutine_threadsafe(self.listener.start(sock), self.loop).result()
+
+        async def accept():
+            return Acceptor(sock, "Bolt", connections, self.listener.admit)
+
+        self.acceptor = asyncio.run_coroutine_threadsafe(accept(), self.loop).result()
         self.callback(lambda: self.drain(0).result())
 
     def drain(self, grace):
-        return asyncio.run_coroutine_threadsafe(self.listener.drain(grace), self.loop)
+        async def drain():
+            await self.acceptor.close()
+            await self.listener.drain(grace)
+
+        return asyncio.run_coroutine_threadsafe(drain(), self.loop)
 
     def connect(self):
         return self.enter_context(Wire(self.address))

@@ -3,12 +3,17 @@
 with Server(tmp_path, cursor_ttl=2) as server:      # `pagebolt serve --cursor-ttl 2`
     graph = server.graph()                          # the database `neo4j`
     assert graph.value("RETURN $x", x=1) == 1
+
+With PAGEBOLT_TOPOLOGY=workers or =cluster, each `Server` is several processes, and requests take turns among
+them. A test that is about one process asks for `OneProcess`.
 """
 
 import asyncio
+import os
 import threading
 from concurrent.futures import Future
 from itertools import count
+from pkgutil import resolve_name
 
 import neo4j
 
@@ -17,6 +22,13 @@ from pagebolt.server.client.process import StartFailed as StartFailed
 
 PASSWORD = "a test password"
 AUTH = ("neo4j", PASSWORD)
+
+TOPOLOGY = os.environ.get("PAGEBOLT_TOPOLOGY", "")
+_TOPOLOGIES = {
+    "": "support.server:OneProcess",
+    "workers": "support.workers:Workers",
+    "cluster": "support.cluster:ClusterServer",
+}
 
 
 class Graph:
@@ -64,6 +76,9 @@ class Graph:
 class Server(ServerProcess):
     """A `pagebolt serve` process, with handles on its databases. Keywords are those of `ServerProcess`."""
 
+    def __new__(cls, *_arguments, **_options):
+        return super().__new__(resolve_name(_TOPOLOGIES[TOPOLOGY]) if cls is Server else cls)
+
     def __init__(self, directory, *, auth=AUTH, **options):
         super().__init__(directory, auth=auth, **{"log_level": "debug"} | options)
         self._shared_driver = None
@@ -87,8 +102,12 @@ class Server(ServerProcess):
         if auth is not ...:
             return Graph(self.driver(auth), name, **session_options)
         if self._shared_driver is None:
-            self._shared_driver = self.driver()
+            self._shared_driver = self.spread()
         return Graph(self._shared_driver, name, **session_options)
+
+    def spread(self):
+        """The driver behind `graph`. With several processes, its sessions go to each in turn."""
+        return self.driver()
 
     @property
     def system(self):
@@ -109,6 +128,10 @@ class Server(ServerProcess):
         self.start()
         for driver in self._drivers:
             _drop_dead_connections(driver)
+
+
+class OneProcess(Server):
+    """Whatever PAGEBOLT_TOPOLOGY says."""
 
 
 def _drop_dead_connections(driver):
