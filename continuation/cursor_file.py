@@ -4,6 +4,7 @@
                 stream id, 0 -> the stream
                 stream id, 1, first slot -> a window
     usage       account -> streams and bytes
+                'label' -> the cluster whose streams these are, if any
 
 It outlives a process, which leaves its writes with the operating system, but not the machine. Stream ids
 begin with their expiry, so the expired are always at the front.
@@ -34,10 +35,13 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Admit = Callable[[int, int, int], None]  # Given an account's place in the list and its new usage; may refuse.
 
+STREAMS_FILE = "streams.v1"
+
 _MAP_SIZE = 1 << 37
 _TABLES = b"streams", b"usage"
 _USAGE = Struct(">qq")
 _STREAM, _WINDOW = b"\0", b"\1"
+_LABEL = b"label"
 _ID_LENGTH = 23
 _SWEEP_STEP = 100  # Streams freed in one write transaction, which a START may have to wait for.
 _CLOCK_DRIFT = 10
@@ -45,7 +49,7 @@ _CLOCK_DRIFT = 10
 
 class CursorFile:
     def __init__(self, directory: Path) -> None:
-        self._path = directory / "streams.v1"
+        self._path = directory / STREAMS_FILE
         # Stands until a clean close, dated to the machine's boot. Being empty, it fits on a full disk.
         self._running = directory / "running"
         booted = time() - monotonic()
@@ -106,6 +110,13 @@ class CursorFile:
                 raise StreamGone
             return read(cursor.value())
 
+    def accounts(self, id: bytes) -> list[bytes]:
+        with self._env.begin(self._streams) as txn:
+            entry = txn.get(id)
+        if entry is None:
+            raise StreamGone
+        return msgpack.unpackb(entry)[0]
+
     def usage(self, account: bytes) -> tuple[int, int]:
         with self._env.begin(self._usage) as txn:
             return self._usage_of(txn, account)
@@ -116,7 +127,7 @@ class CursorFile:
     # Writing
 
     def add_stream(
-        self, id: bytes, accounts: Sequence[bytes], binding: bytes, stream: bytes, window: bytes, admit: Admit
+        self, id: bytes, accounts: Sequence[bytes], binding: bytes, stream: bytes, window: bytes, admit: Admit | None
     ) -> None:
         entry = msgpack.Packer(buf_size=512).pack([accounts, binding])
         items = [(id, entry), (id + _STREAM, stream), (id + _WINDOW + bytes(8), window)]
@@ -124,7 +135,7 @@ class CursorFile:
             self._charge(txn, accounts, 1, len(entry) + len(stream) + len(window), admit)
             txn.cursor().putmulti(items)
 
-    def add_window(self, id: bytes, start: int, window: bytes, admit: Admit) -> None:
+    def add_window(self, id: bytes, start: int, window: bytes, admit: Admit | None) -> None:
         """The first writer of a window wins."""
         with self._writing() as txn:
             entry = txn.get(id)
@@ -172,6 +183,20 @@ class CursorFile:
                 yield txn
         except lmdb.Error as error:
             raise CapacityExceeded(f"The cursor file cannot be written: {error}") from error
+
+    @property
+    def label(self) -> bytes | None:
+        """A file that had to be started afresh has none."""
+        with self._env.begin(self._usage) as txn:
+            return txn.get(_LABEL)
+
+    @label.setter
+    def label(self, label: bytes) -> None:
+        with self._writing() as txn:
+            txn.put(_LABEL, label, db=self._usage)
+
+    def copy(self, directory: Path) -> None:
+        self._env.copy(str(directory / STREAMS_FILE), compact=True)
 
     def forget_dead_readers(self) -> None:
         """A process that was killed while it read would keep every freed page from being reused."""

@@ -28,6 +28,8 @@ from .errors import InvalidQid
 
 log = logging.getLogger(__name__)
 
+KEYS_FILE = "keys.json"
+
 _VERSION = 1
 _SECRET_SIZE = 32
 _PAYLOAD = Struct(">BI23sQI")
@@ -67,7 +69,7 @@ class _Key(NamedTuple):
     needed_until: float | None = None  # Set once it no longer signs: by then all its qids have expired.
 
 
-def _load_keys(path: Path) -> dict[int, _Key]:
+def load_keys(path: Path) -> dict[int, _Key]:
     with suppress(ValueError, TypeError, AttributeError):
         keys = {
             int(id): _Key(bytes.fromhex(secret), float(made), until and float(until))
@@ -99,7 +101,7 @@ class Signer:
             status = self._path.stat()
             if (seen := (status.st_ino, status.st_mtime_ns)) != self._seen:
                 with self._changing:
-                    self._use(_load_keys(self._path) or self._keys)
+                    self._use(load_keys(self._path) or self._keys)
                     self._seen = seen
 
     def _use(self, keys: dict[int, _Key]) -> None:
@@ -110,12 +112,15 @@ class Signer:
     def age(self) -> float:
         return time() - self._keys[self._current].made
 
+    def is_newer(self, key_id: int) -> bool:
+        return key_id > self._current
+
     def sign(self, position: Position, binding: bytes) -> str:
         return self._signed(self._current, position, binding)
 
     def verifies(self, qid: str, key_id: int, position: Position, binding: bytes) -> bool:
         """Comparing whole qids leaves no second spelling of one, and no other version."""
-        if key_id > self._current:
+        if self.is_newer(key_id):
             self.refresh()
         return key_id in self._keys and hmac.compare_digest(qid, self._signed(key_id, position, binding))
 
@@ -125,17 +130,27 @@ class Signer:
             payload + hmac.digest(self._keys[key_id].secret, payload + binding, "sha256")
         ).decode()
 
+    def successor(self) -> tuple[int, bytes, float]:
+        """A new key, as `adopt` takes it."""
+        return self._current + 1, secrets.token_bytes(_SECRET_SIZE), time()
+
     def rotate(self) -> None:
+        self.refresh()
+        self.adopt(*self.successor())
+
+    def adopt(self, key_id: int, secret: bytes, now: float) -> None:
+        """Sign with this key from now on, unless another was given its id first."""
         # The cursor file's users share a lock on this file's folder, so the one above it is taken.
         with FolderLock(self._path.parent.parent).own(), self._changing:
             self.refresh()
-            now = time()
+            if key_id <= self._current:
+                return
             keys = {
                 id: key._replace(needed_until=key.needed_until or now + self._longest_life)
                 for id, key in self._keys.items()
                 if key.needed_until is None or key.needed_until > now
             }
-            keys[self._current + 1] = _Key(secrets.token_bytes(_SECRET_SIZE), now)
+            keys[key_id] = _Key(secret, now)
             draft = self._path.with_suffix(".new")
             with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 json.dump({id: (key.secret.hex(), *key[1:]) for id, key in keys.items()}, file)

@@ -23,7 +23,7 @@ from ..values.scope import Scope
 from . import qid as qids
 from .cursor_file import CursorFile
 from .errors import CapacityExceeded, InvalidQid, QuotaExceeded, StreamGone
-from .qid import Position, Signer
+from .qid import KEYS_FILE, Position, Signer
 from .stream import Slice, Stream, pack_window, slice_of, unpack_window
 
 _SERVER = b"server"
@@ -76,7 +76,7 @@ class Registry:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.limits = limits
         self.observer = observer or Observer()
-        self.signer = Signer(directory / "keys.json", limits.max_ttl)
+        self.signer = Signer(directory / KEYS_FILE, limits.max_ttl)
         self._file = CursorFile(directory)
         self._stream = lru_cache(512)(lambda id: Stream.unpack(self._file.stream(id)))
         self._builders: list[Hashable] = []
@@ -111,7 +111,7 @@ class Registry:
         id = qids.new_stream_id(expires)
         accounts = [_SERVER, _digest(owner), *([_digest(stream.database, scope.tenant)] if scope else [])]
         packed = binding_of(owner, scope), stream.pack(), pack_window(first)
-        self._admitted(lambda: self._file.add_stream(id, accounts, *packed, self._admit))
+        self._admitted(lambda: self._keep_stream(id, accounts, *packed))
         return id
 
     def stream(self, id: bytes, database: str) -> Stream:
@@ -128,7 +128,7 @@ class Registry:
     def discard(self, id: bytes, database: str) -> None:
         with suppress(StreamGone):
             self.stream(id, database)
-            self._file.remove([id])
+            self._release(id)
 
     def live(self, database: str) -> Iterator[tuple[bytes, Stream]]:
         """A database's streams with their ids, the last to expire first."""
@@ -166,6 +166,7 @@ class Registry:
         self, id: bytes, last: Window, compute: Callable[[int, int], Window], control: Control
     ) -> None:
         """Add the window after `last`. Concurrent pulls share one computation."""
+        self.prepare_to_write(control)
         with self._finding_lock:
             lock = self._expanding.setdefault(id, Lock())
         while not lock.acquire(timeout=0.001):
@@ -174,9 +175,23 @@ class Registry:
             if self._slice(id, last.end, last.end).window.start < last.end:
                 size = _WINDOW_GROWTH * (last.end - last.start) if last.start else _SECOND_WINDOW
                 packed = pack_window(compute(last.end, size))
-                self._admitted(lambda: self._file.add_window(id, last.end, packed, self._admit))
+                self._admitted(lambda: self._keep_window(id, last.end, packed))
         finally:
             lock.release()
+
+    # Writes to the file. In a cluster, these go through its log.
+
+    def prepare_to_write(self, control: Control) -> None:
+        """Call before the work whose result is to be kept. A write to the file is quick enough for anywhere."""
+
+    def _keep_stream(self, id: bytes, accounts: list[bytes], binding: bytes, stream: bytes, window: bytes) -> None:
+        self._file.add_stream(id, accounts, binding, stream, window, self._admit)
+
+    def _keep_window(self, id: bytes, start: int, window: bytes) -> None:
+        self._file.add_window(id, start, window, self._admit)
+
+    def _release(self, id: bytes) -> None:
+        self._file.remove([id])
 
     # Admission
 

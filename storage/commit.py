@@ -7,7 +7,6 @@ First committer wins. Both halves run inside one LMDB write transaction, which o
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from time import time
 from typing import Any
 
 import msgpack
@@ -122,8 +121,8 @@ def _catalogs(tables: Tables, txn: Txn, changes: ChangeSet) -> tuple[Catalog, Ca
     return Catalog.unpack(old, changes.catalog_version), Catalog.unpack(changes.catalog, -1)
 
 
-def apply(tables: Tables, txn: Txn, changes: ChangeSet) -> int:
-    """Write a validated change set as the next revision."""
+def apply(tables: Tables, txn: Txn, changes: ChangeSet, now: float) -> int:
+    """Write a validated change set as the next revision, committed at that time."""
     previous, catalog_version = tables.head(txn)
     revision = previous + 1
     at = number(revision)
@@ -176,7 +175,7 @@ def apply(tables: Tables, txn: Txn, changes: ChangeSet) -> int:
         catalog_version = revision
 
     ids = [b"".join(changed[kind]) for kind in (Node.kind, Relationship.kind)]
-    txn.put(at, records.pack([time(), *ids, changes.counts]), append=True, db=tables.log)
+    txn.put(at, records.pack([now, *ids, changes.counts]), append=True, db=tables.log)
     if garbage:
         txn.put(at, records.pack(garbage), append=True, db=tables.garbage)
     tables.set_head(txn, revision, catalog_version)

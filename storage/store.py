@@ -24,14 +24,14 @@ from .node_cache import NodeCache
 from .records import WireEncoder
 from .scoped import ScopedTransaction
 from .snapshot import Snapshot
-from .tables import MAP_SIZE, Tables, last_at_or_before
+from .tables import MAP_SIZE, Tables, Txn, last_at_or_before
 from .transaction import Transaction
 
-_ID_LEASE = 8192
+ID_LEASE = 8192
 
 
 @dataclass(slots=True)
-class _Waiting:
+class Waiting:
     changes: ChangeSet
     outcome: int | BaseException | None = None
 
@@ -58,7 +58,7 @@ class Store:
         self.node_cache = NodeCache(node_cache_bytes)
         self.columns = Columns(column_bytes)
         self._catalog: Catalog | None = None
-        self._waiting: deque[_Waiting] = deque()
+        self._waiting: deque[Waiting] = deque()
         self._committing = Lock()
         self._leases: dict[int, Iterator[int]] = {kind: iter(()) for kind in KINDS.values()}
         self._leasing = Lock()
@@ -79,6 +79,9 @@ class Store:
         with self._tables.env.begin() as txn:
             successor = txn.get(number(revision + 1), None, self._tables.log)
         return inf if successor is None else commit.committed_at(successor) + self.history_seconds
+
+    def catch_up(self, control: Control) -> None:
+        """Apply what has been committed elsewhere. Only a `Replica` can be behind."""
 
     def snapshot(self, revision: int, control: Control) -> Snapshot:
         return Snapshot(self._tables, revision, control)
@@ -111,14 +114,17 @@ class Store:
         return id
 
     def _lease(self, kind: int) -> range:
-        key, meta = b"next id %d" % kind, self._tables.meta
         try:
             with self._tables.env.begin(write=True) as txn:
-                first = int.from_bytes(txn.get(key, b"", meta))
-                txn.put(key, number(first + _ID_LEASE), db=meta)
+                return self._set_aside(txn, kind, ID_LEASE)
         except lmdb.Error as error:
             raise _write_failed(error) from error
-        return range(first, first + _ID_LEASE)
+
+    def _set_aside(self, txn: Txn, kind: int, count: int) -> range:
+        key, meta = b"next id %d" % kind, self._tables.meta
+        first = int.from_bytes(txn.get(key, b"", meta))
+        txn.put(key, number(first + count), db=meta)
+        return range(first, first + count)
 
     def overtaken(self, revision: int, claims: Iterable[Claim]) -> bool:
         """Whether a transaction at this revision, with these claims, is already bound to conflict."""
@@ -133,7 +139,7 @@ class Store:
 
         Whoever gets the lock commits all that is waiting, with one sync.
         """
-        mine = _Waiting(changes)
+        mine = Waiting(changes)
         if changes.catalog is None:
             self._waiting.append(mine)
         with self._committing:
@@ -146,22 +152,28 @@ class Store:
         assert mine.outcome is not None
         return mine.outcome
 
-    def _commit_group(self, group: list[_Waiting]) -> None:
-        tables = self._tables
+    def _commit_group(self, group: list[Waiting]) -> None:
         try:
-            with tables.env.begin(write=True) as txn:
-                for waiting in group:
-                    try:
-                        commit.validate(tables, txn, waiting.changes)
-                        if waiting.changes.catalog is not None:
-                            commit.populate(tables, txn, waiting.changes)
-                    except PageboltError as refusal:
-                        waiting.outcome = refusal
-                    else:
-                        waiting.outcome = commit.apply(tables, txn, waiting.changes)
+            self._make_durable(group)
         except BaseException as error:
             for waiting in group:
                 waiting.outcome = _write_failed(error) if isinstance(error, lmdb.Error) else error
+
+    def _make_durable(self, group: list[Waiting]) -> None:
+        with self._tables.env.begin(write=True) as txn:
+            self._validate_and_apply(txn, group)
+
+    def _validate_and_apply(self, txn: Txn, group: list[Waiting]) -> None:
+        tables = self._tables
+        for waiting in group:
+            try:
+                commit.validate(tables, txn, waiting.changes)
+                if waiting.changes.catalog is not None:
+                    commit.populate(tables, txn, waiting.changes)
+            except PageboltError as refusal:
+                waiting.outcome = refusal
+            else:
+                waiting.outcome = commit.apply(tables, txn, waiting.changes, time())
 
     def collect(self, now: float | None = None) -> None:
         collect(self._tables, (now or time()) - self.history_seconds)
