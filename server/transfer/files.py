@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from .report import BadInput, Place
 
@@ -33,13 +33,38 @@ DOCUMENT_FORMATS = {
 _FORMATS = RECORD_FORMATS | DOCUMENT_FORMATS
 
 
+class Folder(NamedTuple):
+    """One that was given, or that holds a file that was."""
+
+    path: Path  # Absolute.
+    name: str  # What the names of its files start with.
+    rooted: bool  # Whether --root gave that name. Otherwise it gives way to one from an earlier import.
+
+    @property
+    def longer_names(self) -> list[str]:
+        """What it would be called as part of each folder above it, longest first."""
+        names = [f"{name}/" for name in _tails(self.path)]
+        return [] if self.rooted else [name for name in names if len(name) > len(self.name)]
+
+
 @dataclass(frozen=True)
 class File:
     path: Path
-    name: str  # What identifies it from one import to the next.
+    folder: Folder
+    within: str  # Its path from that folder.
     format: str
     size: int
     encoding: str
+
+    @property
+    def name(self) -> str:
+        """What identifies it from one import to the next."""
+        return self.folder.name + self.within
+
+    @cached_property
+    def possible_names(self) -> list[str]:
+        """Its path from each folder above it, longest first."""
+        return _tails(_absolute(self.path))
 
     @property
     def is_document(self) -> bool:
@@ -69,7 +94,7 @@ class File:
 @dataclass(frozen=True, slots=True)
 class Found:
     files: list[File]
-    folders: list[str]  # What the names of each folder's files start with.
+    folders: list[Folder]  # Those that were given.
     passed_over: list[Path]
 
 
@@ -80,33 +105,40 @@ def find(
 
     So `en/index.md` and `de/index.md` differ, and keep their names whatever the working directory is.
     """
-    found = Found([], [], [])
+    files: dict[Path, File] = {}
+    folders, passed_over = [], []
     for given in paths:
-        whole = Path(os.path.abspath(given))
-        base = (
-            Path(os.path.abspath(root)) if root else whole.parent if given.is_dir() else whole.parent.parent
-        )
-        if not whole.is_relative_to(base):
-            raise BadInput(f"{given} is not within --root {root}.")
-        named = whole.relative_to(base)
+        folder = _folder(given, root)
         if given.is_dir():
-            found.folders.append("".join(f"{part}/" for part in _text(named).split("/") if part != "."))
+            folders.append(folder)
             members = {path: _FORMATS.get(path.suffix.lower()) for path in _walk(given, exclude)}
             # A manual's folder also holds its search index and the like, which are not its content.
             wanted = {format} if format else {*DOCUMENT_FORMATS.values()} & {*members.values()}
-            for path, kind in members.items():
-                if kind in (wanted or RECORD_FORMATS.values()) and kind and path.is_file():
-                    name = _text(named / path.relative_to(given))
-                    found.files.append(File(path, name, kind, path.stat().st_size, encoding))
-                else:
-                    found.passed_over.append(path)
+            wanted = wanted or {*RECORD_FORMATS.values()}
+            taken = {path: kind for path, kind in members.items() if kind in wanted and path.is_file()}
+            passed_over += [path for path in members if path not in taken]
         elif not given.is_file():
             raise BadInput(f"{given} is not a file or a folder.")
         elif kind := format or _FORMATS.get(given.suffix.lower()):
-            found.files.append(File(given, _text(named), kind, given.stat().st_size, encoding))
+            taken = {given: kind}
         else:
             raise BadInput(f"{given} does not end in one of {' '.join(_FORMATS)}. Name its --format.")
-    return found
+        for path, kind in taken.items():
+            whole = _absolute(path)
+            within = _text(whole.relative_to(folder.path))
+            file = File(path, folder, within, str(kind), path.stat().st_size, encoding)
+            # A file that is given twice is read once.
+            files[whole] = max(files.get(whole, file), file, key=lambda each: len(each.name))
+    return Found(list(files.values()), folders, passed_over)
+
+
+def _folder(given: Path, root: Path | None) -> Folder:
+    path = _absolute(given if given.is_dir() else given.parent)
+    base = _absolute(root) if root else path.parent
+    if not path.is_relative_to(base):
+        raise BadInput(f"{given} is not within --root {root}.")
+    name = "".join(f"{_text(part)}/" for part in path.relative_to(base).parts)
+    return Folder(path, name, rooted=root is not None)
 
 
 def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:
@@ -124,6 +156,15 @@ def _walk(folder: Path, exclude: Sequence[str]) -> Iterator[Path]:
         yield from filter(kept, (Path(parent, name) for name in sorted(names)))
 
 
-def _text(path: Path) -> str:
+def _absolute(path: Path) -> Path:
+    """Links are not followed, so a file has the name that the user sees."""
+    return Path(os.path.abspath(path))
+
+
+def _tails(path: Path) -> list[str]:
+    return [_text("/".join(path.parts[at:])) for at in range(1, len(path.parts))]
+
+
+def _text(path: Path | str) -> str:
     """The same under every locale."""
     return os.fsencode(path).decode(errors="backslashreplace")

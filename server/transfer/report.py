@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 _OUTCOMES = ("created", "updated", "unchanged", "removed")
@@ -57,6 +58,14 @@ class Report:
     def error(self, place: Place, message: str) -> None:
         self.errors += 1
         self._tell(f"{place}: error: {message}")
+
+    @contextmanager
+    def about(self, place: Callable[[int], Place]) -> Iterator[None]:
+        """Bad input ends the block, and is reported at the place of its line."""
+        try:
+            yield
+        except BadInput as error:
+            self.error(place(error.line), str(error))
 
     def note(self, place: Place, message: str) -> None:
         """How something was understood. It is said once for each file."""

@@ -72,6 +72,14 @@ class Target:
                     f"{added} are searched unless an admin adds them to `unsearched_properties`.",
                 )
 
+    def in_use(self, label: str, prefixes: list[str]) -> list[str]:
+        """Those that some node's key starts with."""
+        query = (
+            "UNWIND $prefixes AS prefix WITH prefix "
+            f"WHERE EXISTS {{ MATCH (n:{quoted(label)}) WHERE n.{KEY} STARTS WITH prefix }} RETURN prefix"
+        )
+        return [prefix for (prefix,) in self.connection.run(query, prefixes=prefixes)]
+
     def absent(self, label: str, prefix: str, present: Ledger) -> Iterable[list[str]]:
         """Element ids, in batches, of the nodes whose key starts with `prefix` and is not in `present`."""
         query = f"MATCH (n:{quoted(label)}) WHERE n.{KEY} STARTS WITH $prefix RETURN n.{KEY}, elementId(n)"

@@ -2,7 +2,9 @@
 
 import os
 import re
+import unicodedata
 from html import unescape
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -119,6 +121,70 @@ def test_a_changed_document_loses_its_old_chunks(pagebolt, write, graph):
     )
     assert [text for *_, text in graph.rows(CHUNKS)] == ["new", "same"]
     assert graph.value("MATCH (:Reader)-->()-->(c) RETURN c.text") == "new"
+
+
+WAYS = ["help", "help/billing", "help/billing/refunds.md"]
+
+
+@pytest.mark.parametrize(("first", "second"), list(permutations(WAYS, 2)))
+def test_a_file_is_one_document_by_whatever_path_it_comes(pagebolt, write, graph, first, second):
+    for path, text in (first, "old"), (second, "new"):
+        write("help/billing/refunds.md", text)
+        result = pagebolt("import", path, "--label", "Help")
+    assert result.stdout == "Documents: 1 updated\nChunks: 1 created, 1 removed\n"
+    name = "help/billing/refunds.md" if "help" in (first, second) else "billing/refunds.md"
+    assert graph.rows("MATCH (d)-[:HAS_CHUNK]->(c) RETURN d.document_id, c.text") == [(name, "new")]
+
+
+def test_a_subfolder_is_pruned_and_added_to_under_its_stored_name(pagebolt, write, graph):
+    for name in "help/a.md", "help/billing/old.md", "billing/old.md":
+        write(name, "Words")
+    pagebolt("import", "billing", "--label", "Help")
+    pagebolt("import", "help", "help/billing/old.md", "--label", "Help")
+    Path("help/billing/old.md").rename("help/billing/new.md")
+    pagebolt("import", "help/billing", "--label", "Help", "--prune")
+    names = graph.column("MATCH (d:Document) RETURN d.document_id ORDER BY d.document_id")
+    assert names == ["billing/old.md", "help/a.md", "help/billing/new.md"]
+
+
+def test_another_folder_of_the_same_name_replaces_with_a_note(pagebolt, write):
+    pagebolt("import", write("v1/help/a.md", "old"), "--label", "Help")
+    result = pagebolt("import", write("v2/help/a.md", "new"), "--label", "Help")
+    assert "help: note: this replaces documents that came from another folder" in result.stderr
+
+
+def test_a_restricted_document_stays_restricted(pagebolt, write):
+    read = {
+        "camel.md": "---\nallowedRoles: [agent]\n---\n",
+        "dashed.md": "---\nAllowed-Roles: agent\n...\n",
+        "late.md": "\n--- \nallowed_roles: [agent]\n---\n",
+        "page.html": "---\nallowed_roles: [agent]\n---\n<p>",
+        "page.txt": "---\nallowed_roles: [agent]\n---\n",
+    }
+    refused = {
+        "json.md": '{\n  "allowed_roles": ["agent"]\n}\n',
+        "open.md": "---\nallowed_roles: [agent]\n\n",
+        "toml.md": '+++\nallowed_roles = ["agent"]\n+++\n',
+    }
+    for name, head in (read | refused | {"public.md": "---\nA rule\n---\n"}).items():
+        write(f"pages/{name}", f"{head}zebra\n")
+    result = pagebolt("import", "pages", "--label", "Page", "--tenant", "acme", status=3)
+    assert re.findall(r"pages/(.*):1: error: .*front matter", result.stderr) == list(refused)
+
+    def found(*roles):
+        hits = pagebolt.lines("search", "zebra", "--tenant", "acme", *roles)
+        return {hit["citation"]["document_id"].removeprefix("pages/") for hit in hits}
+
+    assert found() == {"public.md"}
+    assert found("--role", "agent") == {"public.md", *read}
+
+
+def test_accents_match_however_they_are_encoded(pagebolt, write):
+    text = unicodedata.normalize("NFD", "Le café est fermé")
+    pagebolt("import", write("a.txt", text), "--label", "Help")
+    [hit] = pagebolt.lines("search", "fermé")
+    [match] = hit["matches"]
+    assert text[match["start"] : match["end"]] == text.split()[-1]
 
 
 def test_tenants_and_folders_may_share_a_file_name(pagebolt, write, graph):

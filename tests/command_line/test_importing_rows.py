@@ -36,6 +36,16 @@ def test_rows_without_a_key_follow_their_file(pagebolt, write, stored):
     assert len(stored()) == 4
 
 
+def test_rows_without_a_key_follow_their_file_by_another_path(pagebolt, write, stored):
+    write("all/faq/a.csv", "q\nold\n")
+    pagebolt("import", "all", "--label", "A")
+    pagebolt("import", write("all/faq/a.csv", "q\nnew\n"), "--label", "A")
+    assert stored() == [{"q": "new"}]
+    pagebolt("import", "all/faq", "--label", "B")
+    assert "the rows of faq/a.csv are stored" in pagebolt("import", "all", "--label", "B", status=1).stderr
+    assert "1 unchanged" in pagebolt("import", "all/faq", "--label", "B", "--root", "all").stdout
+
+
 def test_tenants_may_share_a_key(pagebolt, write, stored):
     table = write("a.csv", "id,Org,Allowed Roles\n1,01,agent; admin\n1,2,\n")
     for _ in range(2):

@@ -31,6 +31,7 @@ SAME = {
     "trailing delimiter": (CLEAN.replace("\n", ",\n"),),
     "title": ("Price list,,,\n" + CLEAN,),
     "details": ("Exported,Monday\nBy,Ann\n\n" + CLEAN,),
+    "wide title": ("Prices, spring, by Ann, draft\n" + CLEAN, "--header-line", "2"),
     "totals": (CLEAN + "Total,,1236.75,\n",),
     "named header": ("a,b,c,d\n" + CLEAN, "--header-line", "2"),
     "named encoding": (CLEAN.encode("utf-16"), "--encoding", "utf-16"),
@@ -60,6 +61,15 @@ def test_a_table_reads_as_the_clean_one(pagebolt, write, stored, variant):
         ("a.csv", "id,n\na,b,c\nd,e,f\n", "--header-line"),
         ("a.csv", 'id,n\na,"x\nb,y\n', "a.csv:2: error: a quote is misplaced or not closed (through line 3)"),
         ("a.csv", "", "empty"),
+        ("a.csv", "name;price, EUR\nTea;1,5\n", "a.csv:1: error: its fields may end in ',' or in ';'"),
+        ("a.csv", "name;price, EUR\nTea;1,5\nMilk;2,5;x\n", "--delimiter"),
+        ("a.csv", "name\tprice, EUR\nTea\t1,5\n", "--delimiter"),
+        ("a.csv", "Prices, spring\nBy Ann, Monday\nname;price\nTea;1,5\nMilk;2,5\n", "--delimiter"),
+        ("a.csv", "Prices, spring\n\nid,name\n1,Tea\n", "--header-line 1 or --header-line 3"),
+        ("a.csv", "Prices,spring\nID,name\ntea,Tea\n", "--header-line 2"),
+        ("a.csv", "Prices, spring\nname,kind\nTea,drink\n", "--header-line 2"),
+        ("a.csv", "Prices;spring\nname;price\nTea;2\n", "--header-line 2"),
+        ("a.csv", "Exported,Monday\nBy,Ann\n\nname,kind\nTea,drink\n", "--header-line 4"),
         ("a.json", '// hello\n[{"id": 1}]', "a.json:1: error: this is not JSON"),
         ("a.json", '{"a": [{"id": 1}], "b": [{"id": 2}]}', "--records. It has: a, b"),
         ("a.json", "[" * 5000, "nested deeper than 100"),
@@ -74,6 +84,27 @@ def test_what_cannot_be_read_is_named(pagebolt, write, stored, name, content, me
     assert message in result.stderr
     assert "Nothing was stored." in result.stdout
     assert stored() == []
+
+
+TABLE = "| a | b |\n" * 300
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "first"),
+    [
+        ("a.csv", "name,tags\nTea,a;b\nMilk,c;d\n", {"name": "Tea", "tags": "a;b"}),
+        ("a.csv", f'name,body\nTea,"Sizes:\n{TABLE}"\n', {"name": "Tea", "body": f"Sizes:\n{TABLE}".strip()}),
+        ("a.tsv", "name\tprice, EUR\nTea\t1,5\n", {"name": "Tea", "price, EUR": 1.5}),
+        ("a.csv", "name,kind\nTea,drink\nMilk,drink\n", {"name": "Tea", "kind": "drink"}),
+        ("a.csv", "name, kind\n\nTea, drink\n\nMilk, drink\n", {"name": "Tea", "kind": "drink"}),
+        ("a.csv", "q,a\n\nWhy?,So.\nHow?,Thus.\n", {"q": "Why?", "a": "So."}),
+        ("a.csv", "id,n\n\ntea,none\nmilk,2\n", {"id": "tea", "n": "none"}),
+    ],
+    ids=range(7),
+)
+def test_a_plain_table_is_not_doubted(pagebolt, write, stored, name, content, first):
+    pagebolt("import", write(name, content), "--label", "A")
+    assert stored()[0] == first
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from semantic_text_splitter import TextSplitter
 
@@ -22,8 +22,6 @@ class Outline:
     text: str
     headings: list[Heading] = field(default_factory=list)
     title: str | None = None
-    start: int = 0  # Of the content, after any front matter.
-    front_matter: dict[Any, Any] = field(default_factory=dict)
     locate: Callable[[int, int], tuple[int, int]] = lambda start, end: (start, end)  # In the source.
 
 
@@ -46,7 +44,7 @@ def _sections(outline: Outline) -> Iterator[tuple[tuple[str, ...], int, int]]:
     last = Heading(0, "", len(outline.text), len(outline.text))
     headings = [heading for heading in outline.headings if len(heading.text) <= LONGEST_HEADING]
     followers = [*headings, last]
-    yield (), outline.start, followers[0].start
+    yield (), 0, followers[0].start
     above: list[Heading] = []
     for heading, follower in zip(headings, followers[1:]):
         above = [*(each for each in above if each.level < heading.level), heading]

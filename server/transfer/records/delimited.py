@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 
 from ..files import File
 from ..report import BadInput, Report, shown
 from .cells import TYPES, converter
 from .columns import Column, decide, shape
-from .layout import Layout, Line, find_layout, parse
+from .layout import Layout, find_layout
+from .lines import Line, parse
 from .options import Record, RowOptions
 
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
@@ -104,8 +105,7 @@ def _rows(
     lines: Iterable[str], layout: Layout, columns: dict[int, Column], options: RowOptions
 ) -> Iterator[Line]:
     """The rows below the header that are not blank. One without a fault has a cell for each column."""
-    below = islice(parse(lines, layout.delimiter, options, layout.header.number), 1, None)
-    rows = (row for row in below if row.fault or any(map(str.strip, row.cells)))
+    rows = parse(lines, layout.delimiter, options, layout.header.end)
     width = max(columns) + 1
     gaps = [at for at in range(width) if at not in columns]
     for row, following in pairwise(chain(rows, [None])):

@@ -1,35 +1,26 @@
-"""Where a table is within a file that a person saved: its delimiter, and its header."""
+"""Where a table is within a file that a person saved: its delimiter, and its header.
 
-import csv
+Each is chosen from the file's first rows, and then doubted. If another reading has evidence too, the user
+is asked, since a wrong choice would store every row wrongly and raise no error.
+"""
+
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
 from ..files import File
+from ..names import loosely
 from ..report import BadInput, shown
+from .columns import shape
+from .lines import Line, parse
 from .options import RowOptions
 
-_SAMPLE_LINES = 200
-_LONGEST_FIELD = 64 << 20
+_SAMPLE_ROWS = 200
+_MOST_TITLES = 10
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
-
-
-class Line(NamedTuple):
-    number: int  # Where the row starts.
-    cells: list[str]
-    fault: str | None = None
-
-    @property
-    def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
-
-    @property
-    def width(self) -> int:
-        """Up to the last cell that is filled."""
-        return max((index + 1 for index, cell in enumerate(self.cells) if cell.strip()), default=0)
+_NAME = re.compile(r"(?:[^\W\d].{0,39}(?<![.?!]))?")
 
 
 class Layout(NamedTuple):
@@ -38,57 +29,58 @@ class Layout(NamedTuple):
     skipped: list[Line]  # What stands above the header.
 
 
-def parse(lines: Iterable[str], delimiter: str, options: RowOptions, first: int = 1) -> Iterator[Line]:
-    """The rows from line `first` on. Strict, since one stray quote would silently join many rows."""
-    csv.field_size_limit(_LONGEST_FIELD)
-    quoting = csv.QUOTE_NONE if options.no_quotes else csv.QUOTE_MINIMAL
-    rest = islice(lines, first - 1, None)
-    reader = csv.reader(rest, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
-    while True:
-        number = first + reader.line_num
-        try:
-            yield Line(number, next(reader))
-        except StopIteration:
-            return
-        except csv.Error as error:
-            last = first + reader.line_num - 1
-            extent = f" (through line {last})" if last > number else ""
-            yield Line(number, [], f"a quote is misplaced or not closed{extent}: {error}. See --no-quotes.")
-
-
 def find_layout(file: File, options: RowOptions) -> Layout:
-    first = options.header_line or 1
     with file.open(newline="") as text:
-        sample = list(islice(text, first + _SAMPLE_LINES))
-    hint = _EXCEL_HINT.fullmatch(sample[0]) if sample and first == 1 else None
-    first += bool(hint)
-    candidates = options.delimiter or (hint and hint[1]) or ("\t,;|" if file.format == "tsv" else ",;\t|")
-    readings = {each: list(parse(sample, each, options, first)) for each in candidates}
-    delimiter = max(readings, key=lambda each: _regularity(readings[each]))
-    rows = [row for row in readings[delimiter] if row.filled or row.fault]
-    if not rows:
+        hint = _EXCEL_HINT.fullmatch(text.readline())
+    first = options.header_line or 1 + bool(hint)
+    readings = {}
+    for each in options.delimiter or (hint and hint[1]) or ("\t,;|" if file.format == "tsv" else ",;\t|"):
+        with file.open(newline="") as text:
+            readings[each] = list(islice(parse(text, each, options, first), _SAMPLE_ROWS))
+    delimiter = _delimiter(readings, "\t" if file.format == "tsv" else None)
+    if not (rows := readings[delimiter]):
         raise BadInput("the file is empty.")
     at = 0 if options.header_line else _header_index(rows)
     if fault := next((row for row in rows[: at + 1] if row.fault), None):
         raise BadInput(str(fault.fault), fault.number)
+    if not options.header_line:
+        _doubt_header(rows[at:], _prose_lines(file, delimiter, rows[at].number), options)
     return Layout(delimiter, rows[at], rows[:at])
 
 
-def _regularity(rows: list[Line]) -> int:
-    """How many rows have the usual number of cells, if that is more than one."""
-    widths = Counter(len(row.cells) for row in rows if row.filled)
-    width, count = max(widths.items(), key=lambda each: (each[1], each[0]), default=(0, 0))
-    return count if width > 1 else 0
+def _delimiter(readings: dict[str, list[Line]], expected: str | None) -> str:
+    """The one that makes a table of the most lines."""
+    tables = {each: _table_lines(rows) for each, rows in readings.items()}
+    best = max(tables, key=lambda each: len(tables[each]))
+    lines = tables.pop(best)
+    if not lines or best == expected:
+        return best
+    first, last = min(lines), max(lines)
+    for rival, others in tables.items():
+        # One that only ever stands within the table's cells, and not in its header, is just text.
+        just_text = first not in others and all(line > last for line in others - lines)
+        if 2 * len(others) >= len(lines) and not just_text:
+            raise BadInput(
+                f"its fields may end in {shown(best)} or in {shown(rival)}. Say which with --delimiter.",
+                first,
+            )
+    return best
+
+
+def _table_lines(rows: list[Line]) -> set[int]:
+    """Those of the rows that have the usual number of cells, if that is more than one."""
+    widths = Counter(len(row.cells) for row in rows if row.cells)
+    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    table = [row for row in rows if len(row.cells) == usual > 1]
+    return {line for row in table for line in range(row.number, row.end)}
 
 
 def _header_index(rows: list[Line]) -> int:
     """The header is the first row that names as many columns as most rows fill."""
     usual = median_low(row.filled for row in rows[len(rows) // 2 :])
-    # The first column may lack a name: pandas and R write their index so.
-    named = (row.filled + (row.filled > 1 and not row.cells[0].strip()) for row in rows)
-    at = next(at for at, count in enumerate(named) if count >= usual)
+    at = next(at for at, row in enumerate(rows) if _named(row) >= usual)
     # Above it may stand titles, and whatever a blank line sets apart. Anything else may be the header itself.
-    if at and rows[at - 1].filled > 1 and rows[at - 1].number + 1 == rows[at].number:
+    if at and rows[at - 1].filled > 1 and rows[at - 1].end == rows[at].number:
         above = rows[at - 1]
         raise BadInput(
             f"this row, which starts with {shown(above.cells[0])}, fills {above.filled} cells and those "
@@ -96,3 +88,59 @@ def _header_index(rows: list[Line]) -> int:
             above.number,
         )
     return at
+
+
+def _named(row: Line) -> int:
+    """The first column may lack a name: pandas and R write their index so."""
+    return row.filled + (row.filled > 1 and not row.cells[0].strip())
+
+
+def _prose_lines(file: File, delimiter: str, first: int) -> set[int]:
+    """Those near the top that have a space after a delimiter, as a sentence does."""
+    with file.open(newline="") as text:
+        lines = islice(enumerate(text, 1), first - 1, first + _SAMPLE_ROWS)
+        return {number for number, line in lines if f"{delimiter} " in re.sub('"[^"]*"', "", line)}
+
+
+def _doubt_header(rows: list[Line], prose: set[int], options: RowOptions) -> None:
+    """A title such as `Prices, spring` can be as wide as its table. Then a later row looks like a header."""
+    header, key = rows[0], loosely(options.key or "id")
+    if key in _names(header):
+        return
+    gaps = [above.end < row.number for above, row in pairwise(rows)]  # Whether a blank line is under each.
+    for at, row in enumerate(rows[1:-1][:_MOST_TITLES], 1):
+        if _could_name_columns(row, header.filled) and (
+            key in _names(row)
+            or (gaps[at - 1] and not gaps[at] and not any(gaps[at:_MOST_TITLES]))
+            or (all(above.number in prose for above in rows[:at]) and row.number not in prose)
+            or _heads_values(row, rows[at + 1 :], options)
+        ):
+            raise BadInput(
+                f"this row, which starts with {shown(header.cells[0])}, may be the header, or a title above "
+                f"the one on line {row.number}. Say which with --header-line {header.number} or "
+                f"--header-line {row.number}.",
+                header.number,
+            )
+
+
+def _names(row: Line) -> set[str]:
+    return {loosely(cell.strip()) for cell in row.cells if cell.strip()}
+
+
+def _could_name_columns(row: Line, count: int) -> bool:
+    cells = [cell.strip() for cell in row.cells]
+    plain = all(_NAME.fullmatch(cell) and shape(cell) == "text" for cell in cells)
+    return plain and len(_names(row)) == row.filled and _named(row) >= min(count, 2)
+
+
+def _heads_values(row: Line, below: list[Line], options: RowOptions) -> bool:
+    """Whether one of its words has nothing but numbers, dates and the like under it."""
+    nulls = {"", *options.nulls}
+    columns = zip(
+        *(map(str.strip, each.cells) for each in [row, *below] if len(each.cells) == len(row.cells))
+    )
+    for name, *cells in columns:
+        shapes = {shape(cell) for cell in cells if cell not in nulls}
+        if name not in nulls and shapes and "text" not in shapes:
+            return True
+    return False

@@ -43,6 +43,7 @@ class NodeWriter:
     def write(self, rows: Rows) -> Iterator[Row]:
         """Yields each row once it is stored."""
         key = rows.key or KEY
+        prefix = None if rows.key else rows.settle_name(partial(self._target.in_use, self._label))
         for batch in batched(self._distinct(rows)):
             found = find_nodes(self._target, self._label, key, ((str(row.key), row.tenant) for row in batch))
             new: list[tuple[Place, Row]] = []
@@ -64,8 +65,8 @@ class NodeWriter:
             yield from self._stored
         # A row with no key that has changed was stored as a new one. Its old self goes, unless it may be one
         # of the rows that could not be read.
-        if rows.key is None and rows.whole:
-            for ids in self._target.absent(self._label, rows.key_prefix, self._places):
+        if prefix and rows.whole:
+            for ids in self._target.absent(self._label, prefix, self._places):
                 self._report.count(self._things, "removed", self._target.connection.value(_REMOVE, ids=ids))
 
     def _distinct(self, rows: Rows) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """A file's records as rows: properties, with the key and tenant that identify them."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -14,6 +13,7 @@ from ....storage.records import pack
 from ....values.text import to_text
 from ..files import File
 from ..ledger import Ledger
+from ..names import loosely
 from ..report import BadInput, Place, shown
 from ..target import KEY, Target, key_prefix
 from .cells import converter
@@ -42,11 +42,6 @@ def as_key(column: str, value: Any) -> Key:
     if type(value) is not str and type(value) is not int:
         raise BadInput(f"`{column}` is {shown(value)}, and what identifies must be text or a whole number.")
     return value
-
-
-def loosely(name: str) -> str:
-    """`Allowed Roles` and `allowedRoles` must not pass for other columns, and so leave a row open to all."""
-    return re.sub("(?<=.)[ _-]", "", name.casefold())
 
 
 class Rows:
@@ -80,12 +75,28 @@ class Rows:
             None if options.no_key or options.ends else next((n for n in ("id", KEY) if n in columns), None)
         )
         self.key = options.key or usual_key
-        self.key_prefix = key_prefix(options.tenant, file.name)
+        self._key_prefix = key_prefix(options.tenant, file.name)
 
     @property
     def whole(self) -> bool:
         """Whether the file has rows, and nothing has gone wrong with any so far."""
         return bool(self._first) and self._report.errors == self._earlier_errors
+
+    def settle_name(self, in_use: Callable[[list[str]], list[str]]) -> str:
+        """Rows with no key are known by their file's name. Gives the start of their keys.
+
+        A file that was imported as part of a larger folder keeps the name that it got then.
+        """
+        file = self._file
+        names = {key_prefix(self._options.tenant, name): name for name in file.possible_names}
+        if not file.folder.rooted and (stored := in_use(list(names))):
+            if len(names[stored[0]]) < len(file.name):
+                raise BadInput(
+                    f"the rows of {names[stored[0]]} are stored, and this may be the same file. Name it with "
+                    f"--root, as {names[stored[0]]} to replace them or as {file.name} to keep both."
+                )
+            self._key_prefix = stored[0]
+        return self._key_prefix
 
     def __iter__(self) -> Iterator[Row]:
         if not self._first:
@@ -123,15 +134,13 @@ class Rows:
 
     def _properties(self, records: Iterable[Record]) -> Iterator[Record]:
         """Ends, rather than fails, where the file does: the rows before that are stored."""
-        try:
+        with self._report.about(self._file.at):
             for place, record in records:
                 try:
                     flat = flatten(record, partial(self._report.note, place))
                     yield place, self._named_and_typed(flat)
                 except BadInput as error:
                     self._report.error(place, str(error))
-        except BadInput as error:
-            self._report.error(self._file.at(error.line), str(error))
 
     def _named_and_typed(self, properties: dict[str, Any]) -> dict[str, Any]:
         for name in list(properties):
@@ -170,5 +179,5 @@ class Rows:
             return None
         # With no key, a row is known by its file and all that it says, and its twins by their number.
         digest = blake2b(pack(sorted(properties.items())), digest_size=12).hexdigest()
-        key = properties[KEY] = f"{self.key_prefix}{digest}{alike.tally(digest)}"
+        key = properties[KEY] = f"{self._key_prefix}{digest}{alike.tally(digest)}"
         return key

@@ -5,7 +5,6 @@ from contextlib import closing
 
 from ..files import File
 from ..ledger import Ledger
-from ..report import BadInput
 from ..target import KEY, Target
 from .nodes import NodeWriter
 from .options import RowOptions
@@ -27,9 +26,10 @@ def import_nodes(files: Iterable[File], label: str, options: RowOptions, target:
                 target.report.note(
                     file.at(), "it has no `id` or --key, so a row that changes becomes a new node."
                 )
-            for row in nodes.write(rows):
-                for linker in linkers:
-                    linker.add(row, rows.key or KEY)
+            with target.report.about(file.at):
+                for row in nodes.write(rows):
+                    for linker in linkers:
+                        linker.add(row, rows.key or KEY)
     for linker in linkers:
         linker.write()
     return [key for key in nodes.text_properties if key not in identifiers]
@@ -43,9 +43,5 @@ def import_relationships(files: Iterable[File], type: str, options: RowOptions, 
 
 def _opened(files: Iterable[File], options: RowOptions, target: Target) -> Iterator[tuple[File, Rows]]:
     for file in files:
-        try:
-            rows = Rows(file, options, target)
-        except BadInput as error:
-            target.report.error(file.at(error.line), str(error))
-        else:
-            yield file, rows
+        with target.report.about(file.at):
+            yield file, Rows(file, options, target)
