@@ -18,6 +18,7 @@ from .interface import ModelError
 from .spec import Spec
 
 _FIRST_BACKOFF = 0.25  # Seconds; it doubles with each retry.
+_PASSING = (408, 409, 429)  # With 5xx, what the clients of OpenAI and of Cohere retry.
 _MAX_REPLY_BYTES = 256 << 20
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs the address of each request.
@@ -64,8 +65,8 @@ class Endpoint:
             with self._client.stream("POST", self._url, json=request, timeout=timeout) as reply:
                 if not reply.is_success:
                     reason = f"answered with status {reply.status_code}"
-                    if reply.status_code in (408, 409, 429) or reply.is_server_error:
-                        raise _TryAgain(reason, _retry_after(reply.headers.get("Retry-After", "")))
+                    if reply.status_code in _PASSING or reply.is_server_error:
+                        raise _TryAgain(reason, _asked_wait(reply.headers))
                     raise self.error(reason)
                 body = bytearray()
                 for piece in reply.iter_bytes():
@@ -101,11 +102,12 @@ def _authorization(spec: Spec) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"}
 
 
-def _retry_after(header: str) -> float | None:
-    """The seconds that a Retry-After header asks for. It holds a number or a date."""
-    if header.replace(".", "", 1).isdecimal():
-        return float(header)
+def _asked_wait(headers: httpx.Headers) -> float | None:
+    """In seconds. Retry-After holds a number or a date, and providers add a finer header of their own."""
+    for name, per_second in ("Retry-After-Ms", 1000), ("Retry-After", 1):
+        if headers.get(name, "").replace(".", "", 1).isdecimal():
+            return float(headers[name]) / per_second
     try:
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time())
+        return max(0.0, parsedate_to_datetime(headers.get("Retry-After", "")).timestamp() - time())
     except ValueError:
         return None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import ModelCard, snapshot_download
+from huggingface_hub.utils.tqdm import tqdm
 
 from .interface import ModelError
 from .spec import Spec
@@ -63,9 +64,22 @@ def read_settings(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
+class _DownloadBar(tqdm):
+    """Drawn only in a terminal, and only once bytes arrive. The hub's own is drawn for a cached model too."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        hidden = options.get("disable") or options.get("unit") != "B"
+        super().__init__(*arguments, **options | {"disable": hidden or None, "leave": False})
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> Any:
+        return self.n and super().display(msg, pos)
+
+
 def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
+        return Path(
+            snapshot_download(name, revision=revision, allow_patterns=patterns, tqdm_class=_DownloadBar)
+        )
     except (OSError, ValueError) as error:
         raise ModelError(
             f"{name} is not a folder, and could not be fetched from the hub ({type(error).__name__})."

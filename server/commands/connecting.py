@@ -78,8 +78,6 @@ class Where:
         elif create or (self.data / "format").exists():
             os.umask(0o077)
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-            if not create:  # The hub draws its bars over the results, even for a model that is cached.
-                os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
             from ..connections.local import LocalConnection
 
             connection = LocalConnection(self.data, self.database, metadata, self.embedder)

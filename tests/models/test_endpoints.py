@@ -82,9 +82,10 @@ def test_retry_after_is_obeyed_as_seconds_or_as_a_date(provider, waits):
     provider.script += [
         (429, {"Retry-After": 7}, b""),
         (503, {"Retry-After": formatdate(0, usegmt=True)}, b""),
+        (429, {"Retry-After": 1, "Retry-After-Ms": 250}, b""),
     ]
-    load_embedder(provider.embedder + ",timeout=60").embed(["cat"])
-    assert waits == [7, 0]
+    load_embedder(provider.embedder + ",timeout=60,retries=3").embed(["cat"])
+    assert waits == [7, 0, 0.25]
 
 
 def test_a_wait_past_the_timeout_is_not_begun(provider, waits):

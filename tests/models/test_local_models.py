@@ -1,12 +1,14 @@
 """Real models, run in this process."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pexpect
 import pytest
 from huggingface_hub import snapshot_download
 from hypothesis import given
@@ -53,6 +55,14 @@ def declare(folder, *modules, **pooling):
     (folder / "modules.json").write_text(json.dumps([*listed, {"type": "models.Pooling", "path": "pool"}]))
     (folder / "pool").mkdir()
     (folder / "pool" / "config.json").write_text(json.dumps(pooling))
+
+
+def test_a_cached_model_draws_no_bar_in_a_terminal(embedder):
+    program = f"from pagebolt.search.models import files, spec; files.ModelFiles(spec.Spec({MINILM!r}, {{}}))"
+    printed, status = pexpect.run(
+        shlex.join([sys.executable, "-c", program]), withexitstatus=True, timeout=120
+    )
+    assert (printed.strip(), status) == (b"", 0)
 
 
 def test_texts_of_like_meaning_are_close(embedder):
