@@ -55,11 +55,11 @@ _ALL = [
     ),
     Analyzer("simple", "Runs of letters in lower case.", words.letters, [lower]),
     Analyzer("stop", "As `simple`, less English stop words.", words.letters, [lower], _ENGLISH),
-    Analyzer("whitespace", "What stands between spaces, unchanged.", words.between_spaces),
+    Analyzer("whitespace", "What stands between spaces, in its own case.", words.between_spaces),
     Analyzer(
         "unicode_whitespace", "As `whitespace`, cut at no-break spaces too.", words.between_unicode_spaces
     ),
-    KeywordAnalyzer("keyword", "The whole text as one term, unchanged."),
+    KeywordAnalyzer("keyword", "The whole text as one term, in its own case."),
     Analyzer(
         "cjk",
         "As `standard`, with Chinese, Japanese and Korean as overlapping pairs of characters.",

@@ -4,6 +4,7 @@ No word spans a space, so the terms of a text are the terms of its space-separat
 Natural text repeats its pieces, so nearly all of indexing is one `str.split` and dictionary look-ups.
 """
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeVar
@@ -14,6 +15,7 @@ Filter = Callable[[str], str]
 
 MEMO_SIZE = 200_000
 MEMO_KEY_LENGTH = 40
+_LONGEST_COMPOSED = 1000  # Longer than any word. A run of accents takes time in the square of its length.
 
 # `str.split` cuts at these, but to some splitter they are part of a word.
 _JOINING_SPACES = "\x85\xa0\u2007\u202f"
@@ -81,6 +83,9 @@ class Analyzer:
 
     def normalize(self, fragment: str) -> str:
         """Part of a wildcard, fuzzy or range term as it would be indexed, but neither split nor stemmed."""
+        # Each word is composed on its own, so offsets are those of the text as it was written.
+        if len(fragment) <= _LONGEST_COMPOSED:
+            fragment = unicodedata.normalize("NFC", fragment)
         for normalizer in self._normalizers:
             fragment = normalizer(fragment)
         return fragment
@@ -104,7 +109,7 @@ class KeywordAnalyzer(Analyzer):
         super().__init__(name, description, lambda text: [(0, len(text))])
 
     def by_position(self, text: str) -> Iterator[str]:
-        return iter((text,))
+        return iter((self.normalize(text),))
 
 
 def _splits_plainly(text: str) -> bool:

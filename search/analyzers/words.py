@@ -36,10 +36,13 @@ _STANDARD = rf"""(
   | [\#*] \ufe0f? \u20e3
   | (?: \p{{WB=Regional_Indicator}}{_MARKS} ){{2}}
 ) | {_CONNECTOR}++"""
-_LETTERS = r"(\p{L}+)"
+_LETTERS = r"(\p{L}[\p{L}\p{M}]*+)"
 _NOT_SPACE = r"([^\t-\r\x1c-\x1f[\p{Z}--[\xa0\u2007\u202f]]]+)"  # A no-break space does not part words.
 _NOT_UNICODE_SPACE = r"([^\p{White_Space}\x1c-\x1f]+)"
-_UNSPACED = r"([\p{Script=Han}\p{Script=Hiragana}\p{WB=Katakana}\p{Script=Hangul}]\p{WB=Extend}*+)"
+_UNSPACED = r"""(
+    [\p{Script=Han}\p{Script=Hiragana}\p{WB=Katakana}\p{Script=Hangul}]
+    [\p{WB=Extend}\p{GCB=V}\p{GCB=T}]*+  # With its marks, or the rest of a decomposed Korean syllable.
+)"""
 
 
 @cache

@@ -1,5 +1,6 @@
 import random
 import subprocess
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -36,6 +37,15 @@ def test_terms(name, text, terms):
 
 def test_offsets_count_code_points_and_positions_count_stop_words():
     assert analyzer("english").tokens("😀 the Dogs") == [("😀", 0, 0, 1), ("dog", 2, 6, 10)]
+
+
+@pytest.mark.parametrize("each", ANALYZERS.values(), ids=ANALYZERS)
+def test_composed_and_decomposed_text_give_the_same_terms(each):
+    text = "L'été à İstanbul: Häuser, Việt Nam, йод, Ελλάδα, ガイドブック がっこう 한국어 검색"
+    apart = unicodedata.normalize("NFD", text)
+    assert each.terms(apart) == each.terms(text)
+    words = [unicodedata.normalize("NFC", apart[token.start : token.end]) for token in each.tokens(apart)]
+    assert words == [text[token.start : token.end] for token in each.tokens(text)]
 
 
 def test_an_unknown_name_is_refused_with_the_known_ones():
