@@ -150,7 +150,9 @@ def _nearest(context: Context, index: Index, count: int, query: Any) -> Iterator
         members = Collector(eligibility, Preparation(vector[None])).first_window(count).members
     except ArgumentError as wrong_dimension:
         raise ProcedureCallFailed(wrong_dimension.message) from None
-    return _rows(context, index, members["id"], members["score"])
+    # Of equal vectors, Neo4j too keeps the oldest and gives it last. LangChain's tests rely on that.
+    order = np.lexsort((members["id"], members["score"]))[::-1]
+    return _rows(context, index, members["id"][order], members["score"][order])
 
 
 def _vector(value: Any, argument: str) -> np.ndarray:

@@ -21,6 +21,11 @@ def test_scores_are_on_neo4js_scale(docs):
     assert docs.rows(NEAREST, k=1, vector=[0, 1]) == [(2, 1.0)]
 
 
+def test_of_equal_vectors_the_oldest_is_kept_and_comes_last(docs):
+    docs.run("UNWIND [5, 6] AS key CREATE (:Doc {key: key, v: [1, 0]})")
+    assert [docs.column(NEAREST, k=k, vector=[1, 0]) for k in (1, 2, 4)] == [[1], [5, 1], [6, 5, 1, 2]]
+
+
 def test_a_scope_applies_before_the_cut(docs):
     scoped = neo4j.Query(NEAREST, metadata={"pagebolt_scope": {"tenant": "b"}})
     assert docs.column(scoped, k=1, vector=[1, 0]) == [2]
