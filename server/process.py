@@ -1,6 +1,7 @@
 """A server as a process of its own: the interpreter's settings, the log, signals and what is printed."""
 
 import asyncio
+import ctypes
 import gc
 import logging
 import os
@@ -19,6 +20,7 @@ from .settings import Settings
 # A thread that wants the interpreter waits this long for a busy one to yield, and LMDB lets go of it at each
 # call. So this, times the calls in a look-up, is what a long query elsewhere adds to that look-up.
 _SWITCH_SECONDS = 0.0002
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def run(settings: Settings) -> None:
@@ -34,6 +36,10 @@ def prepare(settings: Settings) -> None:
     )
     # Searches already run on many threads. BLAS's own would spin beside them, and take the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc spreads threads over eight heaps for each core, and each heap keeps the most that it ever held.
+    # Threads that take turns at one interpreter gain nothing by that, and memory creeps up for hours.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 2)
     _start_logging(settings)
     gc.disable()  # Start-up makes little garbage, and all that it keeps is frozen below.
 

@@ -11,12 +11,13 @@ from random import Random
 import neo4j
 import numpy as np
 import pytest
-from durability.scale import LONG, patient
+from durability.scale import patient
 from durability.victim import Trap, Victim
 
 from pagebolt.server.checking import check
 from support.paging import one_shot, page, values
 from support.server import AUTH
+from support.sizes import LONG
 
 WORDS = ["walrus", "narwhal", "otter", "seal", "orca", "puffin"]
 KEPT, PARTS = 8, 4

@@ -10,13 +10,14 @@ import msgpack
 import pytest
 from durability import sample
 from durability.command import pagebolt
-from durability.scale import LONG, patient
+from durability.scale import patient
 
 from pagebolt.server.backup import database_names, store_path
 from pagebolt.server.checking import check
 from support.accounts import fails_with
 from support.paging import ARGUMENT, hits, page, refused
 from support.server import Server, StartFailed
+from support.sizes import LONG
 
 PAGE = 4096
 DAMAGE_DETECTED = "Neo.DatabaseError.General.StorageDamageDetected"
@@ -94,23 +95,24 @@ def test_check_finds_a_duplicate_under_a_constraint(tmp_path):
     assert "The constraint `one` has duplicates" in pagebolt("check", "--data", server.data, status=1)
 
 
+def tables_in(path):
+    with lmdb.open(str(path.parent), max_dbs=16, readonly=True) as env:
+        opened = {name: env.open_db(name, create=False) for name in env.dbs()}
+        with env.begin() as txn:
+            return {name: list(txn.cursor(each)) for name, each in opened.items()}
+
+
 @patient
 def test_a_lost_page_is_found_unless_it_was_free(data):
-    def tables():
-        with lmdb.open(str(path.parent), max_dbs=16, readonly=True) as env:
-            opened = [env.open_db(name, create=False) for name in env.dbs()]
-            with env.begin() as txn:
-                return [list(txn.cursor(each)) for each in opened]
-
     path, chance, found = file_of(data, "neo4j"), Random(3), 0
-    intact, whole = path.read_bytes(), tables()
+    intact, whole = path.read_bytes(), tables_in(path)
     pages = range(2 * PAGE, len(intact), PAGE)
     for start in pages if LONG else chance.sample(pages, 12):
         path.write_bytes(intact[:start] + chance.randbytes(PAGE) + intact[start + PAGE :])
         if any(report.problems for report in check(data)):
             found += 1
         else:
-            assert tables() == whole, start // PAGE
+            assert tables_in(path) == whole, start // PAGE
     assert found
 
 

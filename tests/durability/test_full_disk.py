@@ -10,11 +10,11 @@ from random import Random
 import neo4j
 import pytest
 from durability.command import pagebolt
-from durability.scale import LONG
 
 from support.accounts import fails_with
 from support.paging import hits, load, one_shot, page, values
 from support.server import Server
+from support.sizes import LONG
 
 COMMIT_FAILED = "Neo.DatabaseError.Transaction.TransactionCommitFailed"
 NO_ROOM_FOR_CURSORS = "Neo.TransientError.Request.CursorCapacityExceeded"

@@ -13,9 +13,10 @@ from random import Random
 
 import neo4j
 import pytest
-from durability.scale import LONG, patient
+from durability.scale import patient
 
 from support.server import AUTH
+from support.sizes import LONG
 
 CLIENTS, ROUNDS = 8, 1000 if LONG else 30
 

@@ -10,12 +10,13 @@ import httpx
 import neo4j
 import psutil
 import pytest
-from durability.scale import LONG, patient
+from durability.scale import patient
 
 from pagebolt.server.checking import check
 from support import wire
 from support.paging import hits, page
-from support.server import AUTH, Server
+from support.server import AUTH, OneProcess
+from support.sizes import LONG
 
 SECONDS = int(os.environ.get("PAGEBOLT_SOAK_SECONDS", 3600 if LONG else 5))
 WARM_SECONDS = 180  # A shorter run ends while caches and the history window are still filling.
@@ -158,7 +159,8 @@ def peak(samples):
 def soak(server, work):
     """A sample for each second's work. The mix is dealt as a deck, so that all stretches are alike."""
     chance, deck, samples = Random(2), [], []
-    for _ in range(SECONDS):
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end or len(samples) < 4:  # A busy machine does less work, and takes no longer.
         due = time.monotonic() + 1
         deck = deck or chance.sample(list(MIX), sum(MIX.values()), counts=MIX.values())
         for _ in range(RATE):
@@ -172,7 +174,7 @@ def soak(server, work):
 def test_memory_handles_and_disk_stay_flat(tmp_path):
     small = {"history_seconds": 15, "cursor_ttl": 10, "plan_cache": 50, "result_cache": 1}
     with (
-        Server(tmp_path, graph_threshold=100, log_level="info", **small) as server,
+        OneProcess(tmp_path, graph_threshold=100, log_level="info", **small) as server,
         httpx.Client(base_url=server.http_url, auth=AUTH, trust_env=False, timeout=60) as http,
     ):
         samples = soak(server, Work(server, http))
