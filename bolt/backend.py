@@ -41,6 +41,7 @@ class Options:
     timeout: float | None = None  # Seconds; 0 asks for no limit. The engine sets `control.deadline`.
     metadata: Mapping[str, Any] = field(default_factory=dict)
     implicit: bool = False  # The transaction of one auto-commit statement.
+    tables: bool = False  # Its results may hold a `Table` in place of a list of maps.
 
 
 class Notification(Protocol):

@@ -129,8 +129,8 @@ class Machine:
             if self._message is not None or self._queue:
                 if len(self._output) >= _TURN_BYTES:
                     return Turn.MORE
-                if (now := monotonic()) > until:
-                    return Turn.THREAD
+                if (now := monotonic()) > self._handlers.control.inline_until or (not inline and now > until):
+                    return Turn.MORE if inline else Turn.THREAD
         return Turn.CLOSE
 
     def _queue_next(self, limit: int) -> bool:

@@ -16,12 +16,14 @@ from typing import Any
 
 from ..values.graph import Node, Path, Relationship
 from ..values.spatial import Point
+from ..values.table import Table
 from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
 from ..values.vector import Vector
 from . import structures as tags
 from .primitives import (
     LONG,
     list_header,
+    map_form,
     map_header,
     pack_bytes,
     pack_constant,
@@ -75,6 +77,7 @@ class Packer:
                 list: self._list,
                 tuple: self._list,
                 dict: self.map,
+                Table: self._table,
                 Packed: bytes,
                 Node: self._node,
                 Relationship: self._relationship,
@@ -100,11 +103,8 @@ class Packer:
 
     def map(self, entries: dict[str, Any]) -> bytes:
         encoders = self._encoders
-        parts = [map_header(len(entries))]
-        for key, value in entries.items():
-            parts.append(pack_name(key))
-            parts.append(encoders[type(value)](value))
-        return self._meter(_join(parts))
+        values = [encoders[type(value)](value) for value in entries.values()]
+        return self._meter(map_form(tuple(entries)) % tuple(values))
 
     def rows(self, prefix: bytes, rows: Sequence[Sequence[Any]]) -> list[bytes]:
         """Each row as a list, after `prefix`. There is at least one, and all have the same length."""
@@ -128,52 +128,64 @@ class Packer:
             return self._meter(header + pack_floats(items))
         if kind is int and size >= _INTEGER_ARRAY_LENGTH:
             return self._meter(header + pack_integers(items))
+        if size <= _RUN_LENGTH:
+            return self._meter(header + self._run(items, kind))
         runs = (items[start : start + _RUN_LENGTH] for start in range(0, size, _RUN_LENGTH))
         return _join([header, *(self._meter(self._run(run, kind)) for run in runs)])
 
     def _run(self, items: Sequence[Any], kind: type | None) -> bytes:
-        table = self._table(items) if kind is dict else None
-        if table is None:
-            return _join(self._column(items, kind))
-        parts = [b""] * (len(items) * len(table))
-        for index, column in enumerate(table):
-            parts[index :: len(table)] = column
+        table = _table_of(items) if kind is dict else None
+        return _join(self._column(items, kind)) if table is None else self._maps(table)
+
+    def _table(self, table: Table) -> bytes:
+        return self._meter(list_header(table.length) + (self._maps(table) if table.length else b""))
+
+    def _maps(self, table: Table) -> bytes:
+        cells = self._cells(table)
+        parts: list[Any] = cells * table.length
+        for index in range(1, len(cells), 2):
+            parts[index :: len(cells)] = cells[index]
         return _join(parts)
+
+    def _cells(self, table: Table) -> list[Any]:
+        """The parts of a map in order: bytes that all share, and between those, columns of packed values."""
+        cells: list[Any] = [map_header(len(table.columns))]
+        for key, (values, kind) in table.columns.items():
+            cells[-1] += pack_name(key)
+            if repeated := self._repeated(values, kind):
+                cells[-1] += repeated
+            else:
+                cells += self._varied(values, kind), b""
+        return cells
 
     def _column(self, values: Sequence[Any], kind: type | None) -> Iterable[bytes]:
         """Each of `values` packed. `kind` is the type of them all, if they have one."""
-        if kind is None:
-            return self._each(values)
+        repeated = self._repeated(values, kind)
+        return repeat(repeated, len(values)) if repeated else self._varied(values, kind)
+
+    def _repeated(self, values: Sequence[Any], kind: type | None) -> bytes | None:
+        """The one short value that a column has, if so."""
         if (
             (kind is str or kind is int)
             and values[0] == values[-1]
             and values.count(values[0]) == len(values)
-            and len(packed := self.pack(values[0])) < LONG
         ):
-            return repeat(packed, len(values))
-        if kind is dict and (table := self._table(values)):
-            return map(_join, zip(*table))
+            packed = self.pack(values[0])
+            return packed if len(packed) < LONG else None
+        return None
+
+    def _varied(self, values: Sequence[Any], kind: type | None) -> Iterable[bytes]:
+        if kind is None:
+            return self._each(values)
+        if kind is dict and (table := _table_of(values)):
+            cells = self._cells(table)
+            cells[::2] = [repeat(shared, table.length) for shared in cells[::2]]
+            return map(_join, zip(*cells))
         if self._dialect.element_ids and issubclass(kind, Node):
             kept: list[Any] = list(map(_wire, values))
             if all(kept):
                 return kept if max(map(len, kept)) < LONG else map(self._meter, kept)
         return map(self._encoders[kind], values)
-
-    def _table(self, maps: Sequence[dict[str, Any]]) -> list[Iterable[bytes]] | None:
-        """Columns of packed keys and values in turn, if the maps all have the same keys in the same order."""
-        keys, all_keys = list(maps[0]), list(chain.from_iterable(maps))
-        if not keys or len(all_keys) != len(keys) * len(maps) or all_keys != keys * len(maps):
-            return None
-        if max(map(len, keys)) > LONG:
-            return None
-        values = list(chain.from_iterable(map(dict.values, maps)))
-        table: list[Iterable[bytes]] = []
-        header = map_header(len(keys))
-        for index, key in enumerate(keys):
-            column = values[index :: len(keys)]
-            table += repeat(header + pack_name(key), len(maps)), self._column(column, _common_type(column))
-            header = b""
-        return table
 
     def _node(self, node: Node) -> bytes:
         if self._dialect.element_ids:
@@ -240,6 +252,18 @@ class Packer:
 def _common_type(values: Sequence[Any]) -> type | None:
     kinds = list(map(type, values))
     return kinds[0] if kinds.count(kinds[0]) == len(kinds) else None
+
+
+def _table_of(maps: Sequence[dict[str, Any]]) -> Table | None:
+    """None unless the maps all have the same keys in the same order."""
+    keys, all_keys = list(maps[0]), list(chain.from_iterable(maps))
+    if not keys or len(all_keys) != len(keys) * len(maps) or all_keys != keys * len(maps):
+        return None
+    if max(map(len, keys)) > LONG:
+        return None
+    values = list(chain.from_iterable(map(dict.values, maps)))
+    columns = (values[index :: len(keys)] for index in range(len(keys)))
+    return Table(len(maps), {key: (column, _common_type(column)) for key, column in zip(keys, columns)})
 
 
 class _DependsOnVersion(Exception):

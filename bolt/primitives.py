@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-_TINY_INTEGERS = [bytes([number & 0xFF]) for number in (*range(128), *range(-16, 0))]
 _int8, _int16, _int32, _int64 = (Struct(">B" + code).pack for code in "bhiq")
 _size8, _size16, _size32 = (Struct(">B" + code).pack for code in "BHI")
 
@@ -15,14 +14,20 @@ pack_float: Callable[[float], bytes] = partial(Struct(">Bd").pack, 0xC1)
 pack_constant: Callable[[bool | None], bytes] = {None: b"\xc0", False: b"\xc2", True: b"\xc3"}.__getitem__
 
 
-def pack_integer(number: int) -> bytes:
-    if -16 <= number < 0x80:
-        return _TINY_INTEGERS[number]
-    if -0x8000 <= number < 0x8000:
-        return _int8(0xC8, number) if -0x80 <= number < 0 else _int16(0xC9, number)
-    if -0x8000_0000 <= number < 0x8000_0000:
-        return _int32(0xCA, number)
-    return _int64(0xCB, number)
+class _Integers(dict[int, bytes]):
+    """The small ones, which are most, are looked up without a Python call."""
+
+    def __missing__(self, number: int) -> bytes:
+        if -0x8000 <= number < 0x8000:
+            return _int8(0xC8, number) if -0x80 <= number < 0 else _int16(0xC9, number)
+        if -0x8000_0000 <= number < 0x8000_0000:
+            return _int32(0xCA, number)
+        return _int64(0xCB, number)
+
+
+pack_integer: Callable[[int], bytes] = _Integers(
+    {number: bytes([number & 0xFF]) if number < 0x80 else _int16(0xC9, number) for number in range(-16, 2048)}
+).__getitem__
 
 
 def _sized(marker: int, size: int) -> bytes:
@@ -83,6 +88,15 @@ class Memo(dict[Any, bytes]):
 
 
 pack_name: Callable[[str], bytes] = Memo(pack_string).__getitem__  # For strings that recur: keys, labels.
+
+
+def _map_form(keys: tuple[str, ...]) -> bytes:
+    """A map with these keys, as a format that takes its packed values."""
+    parts = [pack_name(key).replace(b"%", b"%%") + b"%b" for key in keys]
+    return map_header(len(keys)).replace(b"%", b"%%") + b"".join(parts)
+
+
+map_form: Callable[[tuple[str, ...]], bytes] = Memo(_map_form).__getitem__
 
 _FLOAT_CELL = np.dtype([("marker", "u1"), ("value", ">f8")])
 

@@ -75,6 +75,7 @@ def options(extra: dict[str, Any], *, implicit: bool = False) -> Options:
         None if milliseconds is None else milliseconds / 1000,
         extra.get("tx_metadata") or {},
         implicit,
+        tables=True,
     )
 
 

@@ -92,6 +92,11 @@ class CursorFile:
             entry = txn.get(id)
         return entry and msgpack.unpackb(entry)[1]
 
+    def check_live(self, id: bytes) -> None:
+        with self._env.begin(self._streams) as txn:
+            if txn.get(id) is None:
+                raise StreamGone
+
     def stream(self, id: bytes) -> bytes:
         with self._env.begin(self._streams) as txn:
             data = txn.get(id + _STREAM)
@@ -127,7 +132,13 @@ class CursorFile:
     # Writing
 
     def add_stream(
-        self, id: bytes, accounts: Sequence[bytes], binding: bytes, stream: bytes, window: bytes, admit: Admit | None
+        self,
+        id: bytes,
+        accounts: Sequence[bytes],
+        binding: bytes,
+        stream: bytes,
+        window: bytes,
+        admit: Admit | None,
     ) -> None:
         entry = msgpack.Packer(buf_size=512).pack([accounts, binding])
         items = [(id, entry), (id + _STREAM, stream), (id + _WINDOW + bytes(8), window)]

@@ -1,8 +1,9 @@
 """From slots to hits: each is read at the stream's snapshot, and shown only if the caller may read it now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..storage import Transaction
 from ..storage.records import StoredNode
 from ..storage.scoped import ScopedTransaction
 from ..values.graph import Node
+from ..values.table import Table
 from .preparation import joined, searched_text
 from .stream import Stream
 
@@ -22,6 +24,8 @@ Hit = dict[str, Any]
 
 _QUICK_BYTES = 32 << 10
 _CITED = ("document_id", "document_revision", "chunk_id", "start", "end")
+
+_revision = attrgetter("revision")
 
 
 class Presenter:
@@ -38,10 +42,10 @@ class Presenter:
             now.scope.roles.issuperset(stream.roles) and now.catalog.settings == then.catalog.settings
         )
 
-    def hits(self, members: Members, groups: list[int] | None) -> list[Hit]:
+    def hits(self, members: Members, groups: np.ndarray | None) -> list[Hit]:
         if groups is None:
-            return self._surviving(members)
-        shown = (self._group(select(members, slice(*edges))) for edges in pairwise(groups))
+            return self.table(members).maps()
+        shown = (self._group(select(members, slice(*edges))) for edges in pairwise(groups.tolist()))
         return [hit for hit in shown if hit]
 
     def _group(self, members: Members) -> Hit | None:
@@ -50,14 +54,15 @@ class Presenter:
         seen = 0
         while seen < count and len(passages) < most:
             some = slice(seen, seen + most - len(passages))
-            passages += self._surviving(select(members, some))
+            passages += self.table(select(members, some)).maps()
             seen = some.stop
         if not passages:
             return None
         key = self._then.snapshot.entity(Node.kind, passages[0]["node"].id).get(self._request.group_by)
         return passages[0] | {"group_key": key, "passages": passages, "passage_count": count}
 
-    def _surviving(self, members: Members) -> list[Hit]:
+    def table(self, members: Members) -> Table:
+        """The hits for those of these members that are to be shown."""
         request, ids = self._request, members["id"]
         self._then.control.check()
         if self._same_rules and request.include_properties is None and not request.exclude_properties:
@@ -70,27 +75,25 @@ class Presenter:
             places = [place for place, node in enumerate(nodes) if node is None]
             for place, node in zip(places, self._checked(ids[places])):
                 nodes[place] = node
-            members, nodes = (
-                select(members, np.array([node is not None for node in nodes])),
-                list(filter(None, nodes)),
-            )
+            members = select(members, np.array([node is not None for node in nodes]))
+            nodes = list(filter(None, nodes))
             self.withheld += len(ids) - len(nodes)
 
-        hits = [
-            {"node": node, "score": score, "revision": node.revision, "phase": "ranked"}
-            for node, score in zip(nodes, members["score"].tolist())
-        ]
+        columns: dict[str, tuple[Sequence[Any], type | None]] = {
+            "node": (nodes, Node),
+            "score": (members["score"].tolist(), float),
+            "revision": (list(map(_revision, nodes)), int),
+            "phase": (["ranked"] * len(nodes), str),
+        }
         if request.mode != "ranked":
-            for hit in hits:
-                if hit["score"] != hit["score"]:
-                    hit["score"], hit["phase"] = None, "catalog"
-        for name in list(members)[2:]:
-            absent = np.isnan(members[name]) if members[name].dtype.kind == "f" else members[name] == 0
-            for hit, value, lacking in zip(hits, members[name].tolist(), absent.tolist()):
-                hit[name] = None if lacking else value
+            scores = _or_null(members["score"])
+            phases = ["catalog" if score is None else "ranked" for score in scores]
+            columns |= {"score": (scores, None), "phase": (phases, str)}
+        if len(members) > 2:
+            columns |= {name: (_or_null(members[name]), None) for name in list(members)[2:]}
         if request.matches or request.citation:
-            self._annotate(hits, self._then.snapshot.entities(Node.kind, members["id"]))
-        return hits
+            columns |= self._annotations(members["id"])
+        return Table(len(nodes), columns)
 
     def _checked(self, ids: np.ndarray) -> Iterator[Node | None]:
         """Each node as it is to be shown, or None if it is to be withheld."""
@@ -122,17 +125,18 @@ class Presenter:
 
     # Matches and citations
 
-    def _annotate(self, hits: list[Hit], nodes: Iterator[StoredNode]) -> None:
+    def _annotations(self, ids: np.ndarray) -> dict[str, tuple[Sequence[Any], type | None]]:
         request, catalog = self._request, self._then.catalog
         analyze = analyzer(text_definition(catalog, request.declared(catalog)[0]).method)
         wanted = set(analyze.terms(request.query or "")) if request.matches else set()
-        for hit, node in zip(hits, nodes):
+        matches, citations = [], []
+        for node in self._then.snapshot.entities(Node.kind, ids):
             self._then.control.check()
             if node.footprint() > _QUICK_BYTES:
                 self._then.control.blocking()
             texts = searched_text(node, request, self._then)
-            if request.matches:
-                hit["matches"] = [
+            matches.append(
+                [
                     {"property": key, "start": token.start, "end": token.end, "term": token.term}
                     | ({"index": index} if type(node.get(key)) is list else {})
                     for key, strings in texts.items()
@@ -141,14 +145,20 @@ class Presenter:
                     for token in analyze.tokens(string)
                     if token.term in wanted
                 ]
+            )
             if request.citation:
-                source = {
-                    key: node.get(key) for key in _CITED if key in node.keys and not self._excludes(key)
-                }
-                digest = sha256(joined(texts).encode()).hexdigest()
-                hit["citation"] = {
-                    "element_id": node.element_id,
-                    "revision": node.revision,
-                    "sha256": digest,
-                    **source,
-                }
+                citations.append(self._citation(node, joined(texts)))
+        both = {"matches": (matches, list), "citation": (citations, dict)}
+        return {name: column for name, column in both.items() if getattr(request, name)}
+
+    def _citation(self, node: StoredNode, text: str) -> dict[str, Any]:
+        source = {key: node.get(key) for key in _CITED if key in node.keys and not self._excludes(key)}
+        digest = sha256(text.encode()).hexdigest()
+        return {"element_id": node.element_id, "revision": node.revision, "sha256": digest, **source}
+
+
+def _or_null(column: np.ndarray) -> list[Any]:
+    """NaN stands for no score, and 0 for no rank."""
+    if column.dtype.kind == "f":
+        return [value if value == value else None for value in column.tolist()]
+    return [value or None for value in column.tolist()]

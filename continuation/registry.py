@@ -24,7 +24,8 @@ from . import qid as qids
 from .cursor_file import CursorFile
 from .errors import CapacityExceeded, InvalidQid, QuotaExceeded, StreamGone
 from .qid import KEYS_FILE, Position, Signer
-from .stream import Slice, Stream, pack_window, slice_of, unpack_window
+from .recent import RecentStreams
+from .stream import Slice, Stream, pack_window
 
 _SERVER = b"server"
 _KEY_LIFE = 24 * 3600
@@ -78,7 +79,7 @@ class Registry:
         self.observer = observer or Observer()
         self.signer = Signer(directory / KEYS_FILE, limits.max_ttl)
         self._file = CursorFile(directory)
-        self._stream = lru_cache(512)(lambda id: Stream.unpack(self._file.stream(id)))
+        self._recent = RecentStreams(self._file)
         self._builders: list[Hashable] = []
         self._built = Condition()
         self._expanding: WeakValueDictionary[bytes, Lock] = WeakValueDictionary()
@@ -112,15 +113,16 @@ class Registry:
         accounts = [_SERVER, _digest(owner), *([_digest(stream.database, scope.tenant)] if scope else [])]
         packed = binding_of(owner, scope), stream.pack(), pack_window(first)
         self._admitted(lambda: self._keep_stream(id, accounts, *packed))
+        self._recent.add(id, stream, first)
         return id
 
     def stream(self, id: bytes, database: str) -> Stream:
         """It may be one that has just been discarded: `slices` has the last word."""
         if qids.expiry(id) <= time() * 1000:
             raise StreamGone
-        stream = self._stream(id)
+        stream = self._recent.stream(id)
         if stream.database != database:
-            self._file.stream(id)  # Gone, if its database was dropped.
+            self._file.check_live(id)  # Gone, if its database was dropped.
             self.observer.outcome("scope-rejected")
             raise InvalidQid
         return stream
@@ -149,7 +151,7 @@ class Registry:
         id, start, size = position
         end, found = start + size, []
         while True:
-            piece = self._slice(id, start, end)
+            piece = self._recent.slice(id, start, end)
             window = piece.window
             if piece.end > start:
                 found.append(piece)
@@ -158,9 +160,6 @@ class Registry:
                 self._expand(id, window, compute, control)
             if start >= (end if window.total is None else min(end, window.total)):
                 return found
-
-    def _slice(self, id: bytes, start: int, end: int) -> Slice:
-        return self._file.window(id, start, lambda data: slice_of(unpack_window(data), start, end))
 
     def _expand(
         self, id: bytes, last: Window, compute: Callable[[int, int], Window], control: Control
@@ -172,7 +171,7 @@ class Registry:
         while not lock.acquire(timeout=0.001):
             control.check()
         try:
-            if self._slice(id, last.end, last.end).window.start < last.end:
+            if self._recent.slice(id, last.end, last.end).window.start < last.end:
                 size = _WINDOW_GROWTH * (last.end - last.start) if last.start else _SECOND_WINDOW
                 packed = pack_window(compute(last.end, size))
                 self._admitted(lambda: self._keep_window(id, last.end, packed))
@@ -182,9 +181,11 @@ class Registry:
     # Writes to the file. In a cluster, these go through its log.
 
     def prepare_to_write(self, control: Control) -> None:
-        """Call before the work whose result is to be kept. A write to the file is quick enough for anywhere."""
+        """Call before the work whose result is to be kept. A write to the file needs no thread."""
 
-    def _keep_stream(self, id: bytes, accounts: list[bytes], binding: bytes, stream: bytes, window: bytes) -> None:
+    def _keep_stream(
+        self, id: bytes, accounts: list[bytes], binding: bytes, stream: bytes, window: bytes
+    ) -> None:
         self._file.add_stream(id, accounts, binding, stream, window, self._admit)
 
     def _keep_window(self, id: bytes, start: int, window: bytes) -> None:

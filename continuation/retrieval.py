@@ -26,7 +26,7 @@ from .preparation import query_vectors, rerank
 from .qid import Position, expiry
 from .registry import Registry, binding_of
 from .request import PAGE_SIZE, Request
-from .stream import Slice, Stream, slice_of
+from .stream import Slice, Stream
 
 Page = dict[str, Any]
 
@@ -50,6 +50,7 @@ class Retrieval:
     owner: str
     parameters: Mapping[str, Any]  # The statement's.
     compile: Callable[[str, Transaction], Predicate]
+    tables: bool = False  # A page's `results` may be a `Table`.
 
     def rows(self, options: dict[str, Any], defaults: dict[str, Any]) -> list[Hit]:
         began, scope = perf_counter(), self._scope(options)
@@ -177,16 +178,15 @@ class Retrieval:
         if ttl is not None and ttl > limits.max_ttl:
             raise refuse("ttl", f"at most the history window of {limits.max_ttl:g} seconds")
         stream, window, then = self._start(options, {"ttl": float(limits.ttl)} | defaults, scope)
+        slices = [Slice.of(window).cut(0, size)]
         if window.total is not None and window.total <= min(size, window.end):
-            return self._page(
-                "start", stream, Position(b"", 0, size), [slice_of(window, 0, size)], scope, began
-            )
+            return self._page("start", stream, Position(b"", 0, size), slices, scope, began)
         # In an explicit transaction, the snapshot may already be on its way out of the history window.
         expires = min(time() + stream.request.ttl, self.search.store.readable_until(then.revision))
         id = self.registry.add(stream, window, self.owner, scope, expires)
         try:
-            slices = [slice_of(window, 0, size)] if size <= window.end else None
-            page = self._page("start", stream, Position(id, 0, size), slices, scope, began)
+            known = slices if size <= window.end else None
+            page = self._page("start", stream, Position(id, 0, size), known, scope, began)
         except BaseException:
             self.registry.discard(id, stream.database)  # Nobody has its qid.
             raise
@@ -223,14 +223,19 @@ class Retrieval:
 
         slices = slices or registry.slices(position, compute, now.control)
         presenter = Presenter(stream, then, now)
-        hits = [hit for piece in slices for hit in presenter.hits(piece.members, piece.groups)]
+        if self.tables and len(slices) == 1 and request.group_by is None and not registry.observer.tracing:
+            hits = presenter.table(slices[0].members)
+            returned = hits.length
+        else:
+            hits = [hit for piece in slices for hit in presenter.hits(piece.members, piece.groups)]
+            returned = len(hits)
 
         id, end, window = position.stream, slices[-1].end, slices[-1].window
         has_more, binding = window.total is None or end < window.total, binding_of(self.owner, scope)
         seconds, milliseconds = divmod(expiry(id), 1000)
         page = {
             "results": hits,
-            "returned": len(hits),
+            "returned": returned,
             "withheld": presenter.withheld,
             "position": position.offset,
             "qid": registry.signer.sign(Position(id, end, position.page_size), binding) if has_more else None,
@@ -253,7 +258,7 @@ class Retrieval:
         observer.outcome("pulled" if operation == "pull" else "started")
         if not has_more:
             observer.outcome("exhausted")
-        observer.page(operation, perf_counter() - began, len(hits), presenter.withheld)
+        observer.page(operation, perf_counter() - began, returned, presenter.withheld)
         if observer.tracing:
             observer.trace(_trace(operation, stream, position, page, now))
         return page

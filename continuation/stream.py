@@ -1,14 +1,14 @@
 """A stream and its windows, and the bytes that they are kept as."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgpack
 import numpy as np
 
 from ..search import Preparation, Window
-from ..search.members import Members
+from ..search.members import Members, select
 from ..storage.records import pack, unpack
 from .request import Request
 
@@ -89,21 +89,30 @@ def unpack_window(data: Any) -> Window:
     )
 
 
-class Slice(NamedTuple):
-    """Some slots of a window, copied out of it."""
+@dataclass(slots=True)
+class Slice:
+    """Some slots of a window."""
 
-    members: Members
-    groups: list[int] | None
+    start: int
     end: int
-    window: Window  # For its counts only: its arrays may point into a file.
+    members: Members
+    groups: np.ndarray | None  # As in a window.
+    window: Window  # For its counts only.
 
+    @staticmethod
+    def of(window: Window) -> "Slice":
+        return Slice(window.start, window.end, window.members, window.groups, window)
 
-def slice_of(window: Window, start: int, end: int) -> Slice:
-    end = min(end, window.end)
-    low, high, groups = start - window.start, end - window.start, None
-    if window.groups is not None:
-        edges = window.groups[low : high + 1].tolist()
-        low, high, groups = edges[0], edges[-1], [edge - edges[0] for edge in edges]
-    return Slice(
-        {name: column[low:high].copy() for name, column in window.members.items()}, groups, end, window
-    )
+    def cut(self, start: int, end: int) -> "Slice":
+        end = min(end, self.end)
+        low, high, groups = start - self.start, end - self.start, None
+        if self.groups is not None:
+            edges = self.groups[low : high + 1]
+            low, high, groups = edges[0], edges[-1], edges - edges[0]
+        return Slice(start, end, select(self.members, slice(low, high)), groups, self.window)
+
+    def copy(self) -> "Slice":
+        """One that refers to no file, and keeps no larger array alive."""
+        members = {name: column.copy() for name, column in self.members.items()}
+        counts = replace(self.window, members={}, groups=None)
+        return Slice(self.start, self.end, members, self.groups, counts)

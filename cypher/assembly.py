@@ -1,6 +1,7 @@
 """From a checked statement to its `Plan`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -72,6 +73,9 @@ def assemble(
         coercions = tuple(coercion(call.procedure, field) for field in call.procedure.arguments)
         run = ChoosingCall(body, call.procedure, arguments, coercions, notifications, profiled).run
     else:
+        if not (writes or profiled) and _only_relays(command):
+            call, *rest = body.operators
+            body = replace(body, operators=(replace(call, relayed=True), *rest))
         program = generate(body, functions, profiled)
         query = Query(body, program, analysis.columns, notifications, profiled, check_parameters)
         run = query.complete if writes or batched or profiled or not analysis.columns else query.stream
@@ -87,6 +91,18 @@ def assemble(
         reads_graph=any(isinstance(node, tree.PathPattern) for node in nodes),
         reads_files=reads_files,
     )
+
+
+def _only_relays(query: tree.Query) -> bool:
+    """Whether it is one call, and a RETURN of nothing but what that yields, or entries of that."""
+    match query.parts:
+        case [tree.SingleQuery([tree.ProcedureCall(where=None, optional=False), tree.Return(items) as end])]:
+            values = [item.expression for item in items]
+            return end == tree.Return(items) and all(
+                isinstance(value.subject if isinstance(value, tree.Property) else value, tree.Variable)
+                for value in values
+            )
+    return False
 
 
 def _explaining(analysis: Analysis, description: dict[str, Any]) -> Callable[[Context], Result]:

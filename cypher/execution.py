@@ -74,7 +74,7 @@ class ChoosingCall:
         assert self.procedure.choose_columns is not None
         arguments = [coerce(value) for coerce, value in zip(self.coercions, next(self.arguments(context)))]
         columns = self.procedure.choose_columns(arguments)
-        found = self.procedure.run(context, *arguments, yielded=None) or ()
+        found = self.procedure.run(context, *arguments, yielded=None, relayed=True) or ()
         rows = [tuple(map(row.get, columns)) for row in found]
         counts = dict.fromkeys(self.body.operators, len(rows))
         profile = describe(self.body, columns, counts) if self.profiled else None

@@ -33,5 +33,5 @@ class Procedure:
     on_system: bool = False  # May be called on the `system` database.
     # For a procedure whose work depends on what is asked of it. From the arguments, this gives the columns
     # of a standalone call with no YIELD (or YIELD *). Such a procedure's `run` also takes `yielded=`:
-    # the columns that YIELD names, or None.
+    # the columns that YIELD names, or None; and `relayed=`: whether its maps go to the client unread.
     choose_columns: Callable[[Sequence[Any]], tuple[str, ...]] | None = None

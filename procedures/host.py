@@ -63,6 +63,11 @@ class Host(Protocol):
     def models(self) -> "Models": ...
 
     @property
+    def takes_tables(self) -> bool:
+        """Whether the client's protocol can send a `Table`."""
+        ...
+
+    @property
     def configuration(self) -> Mapping[str, str]:
         """The server's settings by name, without secrets."""
         ...

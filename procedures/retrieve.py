@@ -51,12 +51,13 @@ def _columns(arguments: Sequence[Any]) -> tuple[str, ...]:
 
 
 def _retrieve(
-    context: Context, request: Any, *, yielded: Sequence[str] | None, reranking: bool = False
+    reranking: bool, context: Context, request: Any, *, yielded: Sequence[str] | None, relayed: bool
 ) -> Iterable[Row]:
     host: Host = context.host
     given = options.read(request)
-    available = host.models.reranker is not None or bool(given.get("fail_closed"))
-    defaults = {"rerank": available} if reranking else {}
+    defaults = {}
+    if reranking:
+        defaults["rerank"] = host.models.reranker is not None or bool(given.get("fail_closed"))
     retrieval = Retrieval(
         host.streams,
         host.search,
@@ -64,6 +65,7 @@ def _retrieve(
         host.user_id,
         context.parameters,
         host.compiler.predicate,
+        relayed and host.takes_tables,
     )
     columns = yielded or _columns([request])
     if "page" in columns:
@@ -152,7 +154,7 @@ def _node_at(context: Context, element_id: str | None, revision: int | None) -> 
 
 def _retriever(name: str, description: str, reranking: bool) -> Procedure:
     columns = (*(Field(*column) for column in _HIT_COLUMNS.items()), Field("page", "MAP"))
-    run = partial(_retrieve, reranking=reranking)
+    run = partial(_retrieve, reranking)
     return Procedure(name, description, (Field("request", "ANY"),), columns, run, choose_columns=_columns)
 
 

@@ -10,6 +10,7 @@ misses overlap, where a dict would take them one after another.
 
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from threading import Lock
 from typing import Any
 
@@ -25,14 +26,15 @@ _SPARSEST = 4  # Ids are never reused, so places go by what is held too: about t
 _WARMING_STEP = 512
 _EVICTED = 64  # Places emptied at a time.
 
+_revision = attrgetter("revision")
+
 
 class NodeCache:
     def __init__(self, capacity: int) -> None:
         self._room = self._capacity = capacity  # Bytes.
         self._most_places = max(1, capacity // _BYTES_PER_PLACE)
         self._nodes = np.empty(1, object)
-        # For each place: its node's id plus one, its revision, and the hash of what it has kept apart.
-        self._tags = np.zeros((1, 3), np.int64)
+        self._tags = np.zeros(1, np.int64)  # So that a page can be checked without a look at its nodes.
         self._revision = 0  # Each node here is the latest as of this.
         self._warmed = 0  # The revision up to which `warm` has looked.
         self._hand = 0  # The next place to be emptied for room.
@@ -48,13 +50,13 @@ class NodeCache:
         only_key, packed_key = _packed(key)
         with self._lock:
             places = ids % len(self._nodes)
-            known, nodes = self._revision, self._nodes.take(places).tolist()
-            held, revisions, apart = self._tags.take(places, 0).T
-        absent = held != ids + 1
-        if not (absent | (revisions > then.revision) | (apart != hash(only_key))).any():
+            known, nodes, tags = self._revision, self._nodes.take(places).tolist(), self._tags.take(places)
+        if (tags ^ _tag(0, only_key)).tobytes() == ids.tobytes() and (
+            known <= then.revision or max(map(_revision, nodes), default=0) <= then.revision
+        ):
             return nodes
-        absent = np.flatnonzero(absent)
-        for place, node in zip(absent.tolist(), self._load(ids[absent], then, known) if len(absent) else ()):
+        absent = [place for place, id in enumerate(ids.tolist()) if not nodes[place] or nodes[place].id != id]
+        for place, node in zip(absent, self._load(ids[absent], then, known) if absent else ()):
             nodes[place] = node
         return [
             node
@@ -101,7 +103,7 @@ class NodeCache:
     def _make_places(self, wanted: int) -> None:
         if len(self._nodes) < min(wanted, self._most_places):
             held, count = self._nodes.tolist(), min(2 * wanted, self._most_places)
-            self._nodes, self._tags = np.empty(count, object), np.zeros((count, 3), np.int64)
+            self._nodes, self._tags = np.empty(count, object), np.zeros(count, np.int64)
             self._room = self._capacity
             self._put(held)
 
@@ -111,7 +113,7 @@ class NodeCache:
             places, placed = list(by_place), list(by_place.values())
             self._empty(places)
             self._nodes[places] = placed
-            self._tags[places] = [(node.id + 1, node.revision, hash(node.apart)) for node in placed]
+            self._tags[places] = [_tag(node.id, node.apart) for node in placed]
             self._room -= sum(node.footprint() for node in placed)
         while self._room < 0:
             self._empty(slice(self._hand, self._hand + _EVICTED))
@@ -130,6 +132,11 @@ class NodeCache:
     def _empty(self, places: Any) -> None:
         self._room += sum(node.footprint() for node in self._nodes[places].tolist() if node)
         self._nodes[places], self._tags[places] = None, 0
+
+
+def _tag(id: int, apart: bytes) -> int:
+    """Negative, so never that of an empty place."""
+    return id ^ (hash(apart) | -(1 << 63))
 
 
 @lru_cache(64)

@@ -226,7 +226,7 @@ class _Bodies(Reading):
                 code = self.call(with_entities, code, f"{self.of_transaction()}.latest")
             arguments.append(self.call(coercion(procedure, field), code))
         if procedure.choose_columns is not None:
-            arguments.append(f"yielded={self.constant(call.columns)}")
+            arguments.append(f"yielded={self.constant(call.columns)}, relayed={call.relayed}")
         found = f"({self.call(procedure.run, 'context', *arguments)} or ())"
         if not procedure.columns:
             self.line(self.call(rows.drain, found))

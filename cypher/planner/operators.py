@@ -217,6 +217,7 @@ class Call(Operator):
     columns: tuple[str, ...]
     procedure: Procedure
     arguments: tuple[Expression, ...]
+    relayed: bool = False  # Nothing looks into what it yields, beyond taking an entry of a map.
 
 
 @operator

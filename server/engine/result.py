@@ -8,6 +8,7 @@ from ...bolt.backend import Summary
 from ...cypher import plan
 from ...values.errors import MemoryLimitExceeded, PageboltError
 from ...values.graph import Node, Path, Relationship
+from ...values.table import Table
 
 if TYPE_CHECKING:
     from .statement import Statement
@@ -122,6 +123,8 @@ def _same(one: Any, other: Any) -> bool:
         return False
     if type(one) is dict:
         return one.keys() == other.keys() and all(_same(value, other[key]) for key, value in one.items())
+    if type(one) is Table:
+        return _same(one.maps(), other.maps())
     if type(one) is Path:
         return _same(one.nodes, other.nodes) and _same(one.relationships, other.relationships)
     return one == other or (one != one and other != other)  # NaN is the same as NaN.

@@ -119,6 +119,10 @@ class Statement:
         return self.owner.engine.models
 
     @property
+    def takes_tables(self) -> bool:
+        return self.owner.takes_tables
+
+    @property
     def configuration(self) -> Mapping[str, str]:
         return self.owner.engine.settings.public()
 

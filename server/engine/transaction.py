@@ -95,6 +95,10 @@ class Transaction:
         return self.authority.is_admin(self.scope)
 
     @property
+    def takes_tables(self) -> bool:
+        return self._options.tables
+
+    @property
     def open(self) -> bool:
         return self._workspace is not None
 

@@ -173,9 +173,9 @@ def test_options_reach_the_engine(talk):
     talk.ask(
         begin(db="other", mode="r", tx_timeout=1500, tx_metadata={"a": 1}, bookmarks=["b"], imp_user="bo")
     )
-    assert talk.backend.options == Options("other", "bo", ["b"], True, 1.5, {"a": 1}, implicit=False)
+    assert talk.backend.options == Options("other", "bo", ["b"], True, 1.5, {"a": 1}, tables=True)
     talk.ask(ROLLBACK, run("echo", db=""))
-    assert talk.backend.options == Options(implicit=True)
+    assert talk.backend.options == Options(implicit=True, tables=True)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from pagebolt.values.errors import PageboltError
 from pagebolt.values.graph import Node, Path, Relationship
 from pagebolt.values.spatial import Point
 from pagebolt.values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
+from pagebolt.values.table import Table
 from pagebolt.values.vector import Vector
 from support import wire
 from support.wire import Structure
@@ -63,6 +64,7 @@ values = st.recursive(
 @example([{"a": 1, "b": 2}, {"a": 1}, {"b": 2}, {"a": 1, "b": 2}, {}, {"a": 1, "b": 2}])
 @example([{"a": {"b": number}} for number in range(8)])
 @example(EDGES * 20)
+@example({f"%b%{number}".ljust(37): number for number in range(37)})  # 37 is the code of `%`.
 @example(list(range(-17, 129)))
 @example({str(number): "x" * number for number in range(300)} | {"long": "é" * 70_000})
 def test_values_are_packed_and_unpacked_as_the_naive_codec_does(value):
@@ -75,6 +77,14 @@ def test_values_are_packed_and_unpacked_as_the_naive_codec_does(value):
 def test_records_packed_by_column_equal_those_packed_one_by_one(columns, count):
     rows = list(zip(*columns))[:count] if columns else [()] * count
     assert Packer(BOLT_5).rows(b"*", rows) == [b"*" + wire.pack(list(row)) for row in rows]
+
+
+@given(st.lists(like_values, min_size=1, max_size=3), st.integers(0, 6))
+def test_a_table_is_packed_as_its_list_of_maps(columns, count):
+    columns = [(column[:count], set(map(type, column[:count]))) for column in columns]
+    typed = [(values, kinds.pop() if len(kinds) == 1 else None) for values, kinds in columns]
+    table = Table(count, dict(zip("a%c", typed)))
+    assert pack(table) == wire.pack(table.maps())
 
 
 class StoredNode(Node):

@@ -1,0 +1,60 @@
+"""What this process remembers of the streams that are being paged, so that a page need not unpack them.
+
+Neither a stream nor a window ever changes. Only whether a stream is still live must be asked of the file.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..search import Window
+from .cursor_file import CursorFile
+from .stream import Slice, Stream, unpack_window
+
+_STREAMS = 512
+_AHEAD = 1024  # Slots copied from the file at a time.
+
+
+@dataclass(slots=True)
+class _Memory:
+    stream: Stream
+    ahead: Slice | None = None
+
+
+class RecentStreams:
+    def __init__(self, file: CursorFile) -> None:
+        self._file = file
+        self._memories: dict[bytes, _Memory] = {}
+
+    def add(self, id: bytes, stream: Stream, first: Window) -> None:
+        """Only for a stream that is in the file."""
+        small = len(first.members["id"]) <= _AHEAD
+        self._remember(id, _Memory(stream, Slice.of(first).copy() if small else None))
+
+    def stream(self, id: bytes) -> Stream:
+        return self._recall(id).stream
+
+    def slice(self, id: bytes, start: int, end: int) -> Slice:
+        """As many of these slots as one window holds. None of them, if `start` is past the last window."""
+        memory = self._recall(id)
+        ahead = memory.ahead
+        if ahead is not None and ahead.start <= start < ahead.end:
+            self._file.check_live(id)
+        elif memory.stream.request.group_by is None:
+            ahead = memory.ahead = self._read(id, start, max(end, start + _AHEAD))
+        else:  # A group may have any number of members.
+            return self._read(id, start, end)
+        return ahead.cut(start, end)
+
+    def _read(self, id: bytes, start: int, end: int) -> Slice:
+        return self._file.window(id, start, lambda data: Slice.of(unpack_window(data)).cut(start, end).copy())
+
+    def _recall(self, id: bytes) -> _Memory:
+        return self._memories.get(id) or self._remember(id, _Memory(Stream.unpack(self._file.stream(id))))
+
+    def _remember(self, id: bytes, memory: _Memory) -> _Memory:
+        memories = self._memories
+        while len(memories) >= _STREAMS:
+            with suppress(KeyError, RuntimeError):  # Another thread may be making room too.
+                del memories[next(iter(memories))]
+        memories[id] = memory
+        return memory
