@@ -45,7 +45,7 @@ def restore(backup: Path, data: Path) -> list[str]:
         format, listed = manifest["format"], dict(manifest["files"])
     except (OSError, ValueError, KeyError, TypeError):
         raise StartupError(f"{backup} is not a finished backup: it has no readable {_MANIFEST}.") from None
-    if format != FORMAT:
+    if format not in range(1, FORMAT + 1):
         raise StartupError(f"The backup has format {format}, and this release reads format {FORMAT}.")
     with _filling(data):
         for path in backup.glob(_STORES):  # Not the manifest's paths, which could lead anywhere.
@@ -65,7 +65,14 @@ def restore(backup: Path, data: Path) -> list[str]:
 
 
 def require_data(data: Path) -> None:
-    check_format(data)
+    if check_format(data) not in (
+        None,
+        FORMAT,
+    ):  # Its own release may be running, and opening would upgrade it.
+        raise StartupError(
+            f"{data} has an earlier format, and was left untouched. Use the release that wrote it, "
+            "or upgrade it by running `pagebolt serve` on it once."
+        )
     if not store_path(data, SYSTEM).exists():
         raise StartupError(f"{data} is not a Pagebolt data directory.")
 

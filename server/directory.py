@@ -17,23 +17,25 @@ from time import monotonic, sleep
 
 from .settings import StartupError
 
-FORMAT = 1
+FORMAT = 2
 
 _ORPHAN_SECONDS = 5  # The workers of a server that was killed outlive it by far less.
 
 
-def check_format(path: Path) -> None:
-    """Only reads, so that a directory which is refused is left as it was."""
+def check_format(path: Path) -> int | None:
+    """Gives the format, if it has one. Only reads, so that a directory which is refused is left as it was."""
     marker = path / "format"
     if marker.exists():
         version = marker.read_text(errors="replace").strip()
-        if version != str(FORMAT):
+        if version not in map(str, range(1, FORMAT + 1)):
             raise StartupError(
                 f"The data directory {path} has format {version[:20]!r}, and this release reads "
                 f"format {FORMAT}. It was left untouched: use the release that wrote it, or a newer one."
             )
-    elif (path / "databases").exists():
+        return int(version)
+    if (path / "databases").exists():
         raise StartupError(f"{path} has a `databases` folder but no `format` file: it is not ours.")
+    return None
 
 
 class DataDirectory:
@@ -88,8 +90,9 @@ class DataDirectory:
             )
 
     def _write_format(self) -> None:
+        """This shuts earlier releases out, so each store can be upgraded when it is next opened."""
         marker = self.path / "format"
-        if not marker.exists():
+        if check_format(self.path) != FORMAT:
             with (self.path / "format.new").open("w") as draft:
                 draft.write(f"{FORMAT}\n")
                 draft.flush()

@@ -1,7 +1,8 @@
 """A database's indexes, constraints and settings, as one immutable value per revision."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any, Literal
 
@@ -83,11 +84,12 @@ class Catalog:
         return {index.id: index for index in (self.tenant_index, *self.indexes.values()) if index.has_entries}
 
     @cached_property
-    def indexes_by_label(self) -> dict[tuple[int, str | None], list[Index]]:
-        found: dict[tuple[int, str | None], list[Index]] = {}
-        for index in self.stored_indexes.values():
-            found.setdefault((KINDS[index.entity], next(iter(index.labels), None)), []).append(index)
-        return found
+    def indexes_on(self) -> Callable[[int, tuple[str, ...]], list[Index]]:
+        """The stored indexes that cover an entity of a kind with these labels."""
+        indexes = list(self.stored_indexes.values())
+        return lru_cache(1024)(
+            lambda kind, labels: [x for x in indexes if KINDS[x.entity] == kind and x.covers(labels)]
+        )
 
     @cached_property
     def indexed_properties(self) -> frozenset[str]:

@@ -76,6 +76,10 @@ class Entries:
             self._in_order().remove(stem)
         return True
 
+    def one_of(self, stem: bytes) -> bytes | None:
+        entries = self._by_stem.get(stem)
+        return min(entries) if entries else None
+
     def within(self, span: keys.Range) -> Sequence[bytes]:
         if keys.is_of_stem(span):
             entries = self._by_stem.get(span[0])

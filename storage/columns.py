@@ -9,29 +9,30 @@ to an account, and the query that brings the account up to the cost of building 
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import islice
-from operator import attrgetter, methodcaller
 from sys import getsizeof
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
-from ..values.control import Control
-from ..values.graph import Node
 from . import keys
+from .adjacency import Adjacency, Links
 from .column import Column
 from .errors import SnapshotTooOld
+from .records import ABSENT, decode_all
 from .snapshot import Snapshot
 
 
 class Part(Enum):
-    LABELS = "labels"  # A node's list of them, or a relationship's type. Null where there is no entity.
-    START = "start"
-    END = "end"
+    """By its place in a record's body."""
+
+    LABELS = 0  # A node's list of them, or a relationship's type. Null where there is no entity.
+    START = 2
+    END = 3
 
 
 Field = Part | str  # A string is a property's key.
@@ -40,6 +41,7 @@ _READ_AT_ONCE = 2048
 _ROW_BYTES = 9
 _LARGEST_VALUE = 2000  # Bytes. Documents and embeddings are no matter for columns.
 _ADJACENCIES = 6
+_FEW_CHANGES = 0.25  # Of a frame's rows. Up to this, adjacencies are patched and not sorted afresh.
 # Costs, in rows that are read one by one.
 _TRIFLE = 1000
 _COPY, _SORT = 0.002, 0.05  # For each row of a frame.
@@ -47,20 +49,6 @@ _COPY, _SORT = 0.002, 0.05  # For each row of a frame.
 
 class _TooLarge(Exception):
     pass
-
-
-@dataclass(frozen=True, slots=True)
-class Adjacency:
-    """Node n's relationships are at `offsets[n]:offsets[n + 1]`, in the order of `Transaction.expand`."""
-
-    offsets: np.ndarray
-    relationships: np.ndarray
-    others: np.ndarray
-
-    def spans(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each node's begin, and how many there are."""
-        low = self.offsets.take(nodes, mode="clip")
-        return low, self.offsets.take(nodes + 1, mode="clip") - low
 
 
 Way = tuple[str, tuple[str, ...]]  # A direction, and types.
@@ -88,6 +76,15 @@ class Frame:
             return ~column.nulls
         names = ([each] if type(each) is str else each for each in column.dictionary.values)
         return np.array([not wanted.isdisjoint(each) for each in names])[column.bits] & ~column.nulls
+
+    def links(self, ids: np.ndarray, types: tuple[str, ...]) -> Links:
+        """Those of these relationships that `having` admits."""
+        ids, labels = ids[self.having(types, ids)], self.columns[Part.LABELS]
+        in_order = dict.fromkeys(types or sorted(labels.dictionary.values, key=keys.name))
+        rank_of = {type: rank for rank, type in enumerate(in_order)}
+        ranks = np.array([rank_of.get(type, 0) for type in labels.dictionary.values], np.int64)
+        starts, ends = (self.columns[end].bits[ids] for end in (Part.START, Part.END))
+        return Links(ids, starts, ends, ranks[labels.bits[ids]])
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,15 +160,14 @@ class _Builder:
         """The same columns at the snapshot's revision, which may be the earlier one."""
         snapshot, kind = self._snapshot, self._kind
         earlier, later = sorted((frame.revision, snapshot.revision))
-        changed = snapshot.at(later).changed_since(kind, earlier).tolist()
-        changed = [id for id in changed if id < max(self._size, len(frame))]  # Others have been collected.
+        changed = snapshot.at(later).changed_since(kind, earlier)
+        changed = changed[changed < max(self._size, len(frame))]  # Others have been collected.
         moved = Frame(snapshot.revision, dict(frame.columns), frame.dictionary_bytes)
         if self._size > len(frame):
             self._check_room(moved, (self._size - len(frame)) * len(frame.columns))
             moved.columns.update({name: x.resized(self._size) for name, x in frame.columns.items()})
-        for name, ids, values in self._read(
-            moved, frame.columns, ((id, snapshot.entity(kind, id)) for id in changed)
-        ):
+        records = ((keys.number(id), snapshot.record(kind, id) or ABSENT) for id in changed.tolist())
+        for name, ids, values in self._read(moved, frame.columns, records):
             column = moved.columns[name]
             if not column[ids].same_as(values):
                 if column is frame.columns[name]:
@@ -179,7 +175,17 @@ class _Builder:
                 column.put(ids, values)
         if moved.columns[Part.LABELS] is frame.columns[Part.LABELS]:
             moved.adjacencies.update(frame.adjacencies)
+        elif frame.adjacencies and len(changed) < len(frame) * _FEW_CHANGES:
+            self._patch_adjacencies(frame, moved, changed)
         return moved
+
+    def _patch_adjacencies(self, before: Frame, after: Frame, changed: np.ndarray) -> None:
+        ends = [frame.links(changed[changed < len(frame)], ())[1:3] for frame in (before, after)]
+        nodes = np.unique(np.concatenate([*ends[0], *ends[1]]))
+        for (direction, types), old in before.adjacencies.items():
+            self._snapshot.control.check()
+            links = after.links(np.union1d(old.relationships[old.places(nodes)], changed), types)
+            after.adjacencies[direction, types] = old.patched(nodes, links, direction)
 
     def completed(self, frame: Frame | None, needs: Needs) -> Frame:
         """With all that is needed."""
@@ -192,28 +198,30 @@ class _Builder:
         recent = dict(list(frame.adjacencies.items())[-_ADJACENCIES:])
         frame = Frame(frame.revision, frame.columns | columns, frame.dictionary_bytes.copy(), recent)
         if missing:
-            entities = ((entity.id, entity) for entity in self._snapshot.everything(self._kind))
-            for name, ids, values in self._read(frame, missing, entities):
+            for name, ids, values in self._read(frame, missing, self._snapshot.all_records(self._kind)):
                 columns[name].put(ids, values)
-        for way in needs.ways:
-            frame.adjacencies[way] = frame.adjacencies.get(way) or _adjacency(
-                frame, *way, self._snapshot.control
-            )
+        for direction, types in needs.ways - frame.adjacencies.keys():
+            self._snapshot.control.check()
+            frame.adjacencies[direction, types] = Adjacency.of(frame.links(np.arange(size), types), direction)
             self._check_room(frame)
         return frame
 
     def _read(
-        self, frame: Frame, fields: Iterable[Field], entities: Iterator[tuple[int, Any]]
+        self, frame: Frame, fields: Collection[Field], records: Iterator[tuple[bytes, bytes]]
     ) -> Iterator[tuple[Field, np.ndarray, Column]]:
-        """Pieces of columns, from ids and their versions. None stands for an entity that is gone."""
-        while some := list(islice(entities, _READ_AT_ONCE)):
+        """Pieces of columns, from packed ids and their records."""
+        while some := list(islice(records, _READ_AT_ONCE)):
             self._snapshot.control.check()
-            ids = np.array([id for id, _ in some])
+            packed_ids, packed = zip(*some)
+            ids = np.frombuffer(b"".join(packed_ids), ">i8").astype(np.int64)
+            bodies, apart = decode_all(packed)
+            if not apart.isdisjoint(fields):
+                raise _TooLarge
             for name in fields:
                 self._check_room(frame)
-                read, dictionary = _reader(self._kind, name), frame.columns[name].dictionary
+                dictionary = frame.columns[name].dictionary
                 known = len(dictionary.values)
-                values = Column.of([entity and read(entity) for _, entity in some], dictionary)
+                values = Column.of(_field(bodies, name), dictionary)
                 sizes = list(map(_bytes_of, dictionary.values[known:]))
                 frame.dictionary_bytes[name] += sum(sizes)
                 if name is not Part.LABELS and max(sizes, default=0) > _LARGEST_VALUE:
@@ -225,32 +233,14 @@ class _Builder:
             raise _TooLarge
 
 
-def _reader(kind: int, name: Field) -> Callable[[Any], Any]:
-    if name is Part.LABELS:
-        return (lambda node: list(node.labels)) if kind == Node.kind else attrgetter("type")
-    return attrgetter(name.value) if isinstance(name, Part) else methodcaller("get", name)
+def _field(bodies: list[list[Any]], name: Field) -> list[Any]:
+    if isinstance(name, Part):
+        place = name.value
+        return [body[place] for body in bodies]
+    return [body[1].get(name) for body in bodies]
 
 
 def _bytes_of(value: Any) -> int:
     """With its place in a dictionary."""
     items = sum(map(getsizeof, value)) if type(value) is list else len(getattr(value, "data", ""))
     return 80 + getsizeof(value) + items
-
-
-def _adjacency(frame: Frame, direction: str, types: tuple[str, ...], control: Control) -> Adjacency:
-    ids = frame.having(types).nonzero()[0]
-    labels = frame.columns[Part.LABELS]
-    order_of_types = dict.fromkeys(types or sorted(labels.dictionary.values, key=keys.name))
-    ranks = {type: rank for rank, type in enumerate(order_of_types)}
-    part = np.array([ranks.get(type, 0) for type in labels.dictionary.values], np.int64)[labels.bits[ids]]
-    near, far = (frame.columns[end].bits[ids] for end in (Part.START, Part.END))
-    if direction == "in":
-        near, far = far, near
-    elif direction == "both":
-        back = near != far  # A loop comes once.
-        pairs = (ids, ids), (near, far), (far, near), (part, part + len(ranks))
-        ids, near, far, part = (np.concatenate((outwards, inwards[back])) for outwards, inwards in pairs)
-    control.check()
-    order = np.lexsort((far, near * (2 * len(ranks)) + part))
-    degrees = np.bincount(near, minlength=far.max(initial=0) + 1)
-    return Adjacency(np.concatenate(([0], degrees.cumsum())), ids[order], far[order])

@@ -15,16 +15,16 @@ from ..values.control import Control
 from ..values.graph import Node, Relationship
 from . import keys, records
 from .catalog import KINDS, Catalog, Index
-from .changes import ENTRIES, ChangeSet, Claim, still_linked
+from .changes import ENTRIES, ChangeSet, Claim, Write, still_linked
 from .constraints import check_existence, duplicate
 from .errors import Conflict, ConstraintCreationFailed, ConstraintViolation, SnapshotTooOld
 from .keys import number
 from .snapshot import Snapshot
-from .tables import Tables, Txn, last_at_or_before
+from .tables import DEAD, RECORDS, Tables, Txn
 
 DROPPED = "dropped"  # In a garbage list, where table names stand: prefixes of entries.
 
-_LATEST = {Node.kind: "nodes", Relationship.kind: "relationships"}
+Garbage = defaultdict[str, list[bytes]]  # Keys, by the name of their table.
 
 
 def validate(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
@@ -50,9 +50,9 @@ def _check_concurrent(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
     at = number(changes.snapshot)
     for write in changes.writes:
         if not write.new and overtaken(tables, txn, at, (write.kind, write.id)):
-            raise _conflict(f"wrote {_LATEST[write.kind][:-1]} {write.id}")
+            raise _conflict(f"wrote {RECORDS[write.kind][:-1]} {write.id}")
     for id in changes.linked:
-        if len(txn.get(number(id), None, tables.latest[Node.kind])) == records.TOMBSTONE:
+        if txn.get(number(id), None, tables.latest[Node.kind]) is None:
             raise _conflict(f"deleted node {id}")
     for prefix in changes.claimed:
         if overtaken(tables, txn, at, (ENTRIES, prefix)):
@@ -64,7 +64,8 @@ def overtaken(tables: Tables, txn: Txn, at: bytes, claim: Claim) -> bool:
     kind, key = claim
     if kind == ENTRIES:
         return any(born > at for _, born in _live(tables, txn, key))
-    return txn.get(number(key), None, tables.latest[kind])[:8] > at
+    record = txn.get(number(key), None, tables.latest[kind])
+    return record is None or record[:8] > at
 
 
 def _conflict(deed: str) -> Conflict:
@@ -74,11 +75,10 @@ def _conflict(deed: str) -> Conflict:
 def _live(tables: Tables, txn: Txn, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
     cursor = txn.cursor(tables.entries)
     if cursor.set_range(prefix):
-        for key, died in cursor:
+        for key in cursor.iternext(values=False):
             if not key.startswith(prefix):
                 return
-            if not died:
-                yield key[:-8], key[-8:]
+            yield key[:-8], key[-8:]
 
 
 def populate(tables: Tables, txn: Txn, changes: ChangeSet) -> None:
@@ -126,38 +126,11 @@ def apply(tables: Tables, txn: Txn, changes: ChangeSet, now: float) -> int:
     previous, catalog_version = tables.head(txn)
     revision = previous + 1
     at = number(revision)
-    garbage: defaultdict[str, list[bytes]] = defaultdict(list)
-    changed: dict[int, list[bytes]] = {Node.kind: [], Relationship.kind: []}
-    created: dict[int, list[tuple[bytes, bytes]]] = {Node.kind: [], Relationship.kind: []}
-    arrays: list[tuple[bytes, bytes]] = []
-
-    for write in changes.writes:
-        id, table = number(write.id), tables.latest[write.kind]
-        entity = bytes([write.kind]) + id
-        changed[write.kind].append(id)
-        if write.new:
-            created[write.kind].append((id, at + write.record))
-        else:
-            old = txn.replace(id, at + write.record, db=table)
-            txn.put(entity + old[:8], old, db=tables.history)
-            garbage["history"].append(entity + old[:8])
-            if records.has_arrays(old):
-                garbage["arrays"].append(entity + old[:8])
-            if not write.record:
-                garbage[_LATEST[write.kind]].append(id)
-        if write.arrays:
-            arrays.append((entity + at, write.arrays))
-    for kind, items in created.items():
-        _put_sorted(txn, tables.latest[kind], items)
-    _put_sorted(txn, tables.arrays, arrays)
-
-    cursor = txn.cursor(tables.entries)
-    for entry in changes.removed:
-        last_at_or_before(cursor, entry + at)  # Its latest life is the live one.
-        key = cursor.key()
-        cursor.put(key, at)
-        garbage["entries"].append(key)
-    cursor.putmulti([(entry + at, b"") for entry in changes.added])
+    garbage: Garbage = defaultdict(list)
+    ids = [_write_records(tables, txn, at, kind, changes.writes, garbage) for kind in RECORDS]
+    _write_entries(tables, txn, at, changes, garbage)
+    if not garbage.keys().isdisjoint(DEAD.values()):
+        txn.put(b"last removal", at, db=tables.meta)
 
     for name, step in changes.counts.items():
         key = name[0].encode() + keys.name(name[1:])
@@ -174,12 +147,51 @@ def apply(tables: Tables, txn: Txn, changes: ChangeSet, now: float) -> int:
         txn.put(at, changes.catalog, db=tables.catalogs)
         catalog_version = revision
 
-    ids = [b"".join(changed[kind]) for kind in (Node.kind, Relationship.kind)]
     txn.put(at, records.pack([now, *ids, changes.counts]), append=True, db=tables.log)
     if garbage:
         txn.put(at, records.pack(garbage), append=True, db=tables.garbage)
     tables.set_head(txn, revision, catalog_version)
     return revision
+
+
+def _write_records(
+    tables: Tables, txn: Txn, at: bytes, kind: int, writes: list[Write], garbage: Garbage
+) -> bytes:
+    """Those of one kind. Gives their ids."""
+    table, tag = tables.latest[kind], bytes([kind])
+    ids, created, arrays = [], [], []
+    for write in writes:
+        if write.kind != kind:
+            continue
+        ids.append(id := number(write.id))
+        if write.arrays:
+            arrays.append((tag + id + at, write.arrays))
+        if write.new:
+            created.append((id, at + write.record))
+            continue
+        if write.record:
+            old = txn.replace(id, at + write.record, db=table)
+        else:
+            old = txn.pop(id, db=table)
+            txn.put(id, at, db=tables.tombstones[kind])
+            garbage[DEAD[RECORDS[kind]]].append(id)
+        txn.put(version := tag + id + old[:8], old, db=tables.history)
+        garbage["history"].append(version)
+        if records.has_arrays(old):
+            garbage["arrays"].append(version)
+    _put_sorted(txn, table, created)
+    _put_sorted(txn, tables.arrays, arrays)
+    return b"".join(ids)
+
+
+def _write_entries(tables: Tables, txn: Txn, at: bytes, changes: ChangeSet, garbage: Garbage) -> None:
+    cursor = txn.cursor(tables.entries)
+    for entry in changes.removed:
+        if cursor.set_range(entry) and (key := cursor.key()).startswith(entry):
+            cursor.delete()
+            txn.put(key, at, db=tables.dead_entries)
+            garbage[DEAD["entries"]].append(key)
+    cursor.putmulti([(entry + at, b"") for entry in changes.added])
 
 
 def _put_sorted(txn: Txn, table: Any, items: list[tuple[bytes, bytes]]) -> None:

@@ -18,11 +18,11 @@ from hashlib import blake2b
 from struct import Struct
 from typing import Any
 
-from ..values.graph import Entity, Node, Relationship
+from ..values.graph import Entity, Node
 from ..values.spatial import Point
 from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
 from ..values.vector import Vector
-from .catalog import Catalog, Index, labels_of
+from .catalog import Catalog, Index
 
 Range = tuple[bytes, bytes]  # From the first, up to but not including the second.
 
@@ -39,6 +39,7 @@ _SIGN = 1 << 63
 _PAST_IDS = b"\x80\0"  # No id begins so, and no other range ends so.
 _ROOM = 480  # For the values of one entry.
 _UNORDERED = {list: b"l", bytes: b"y", Duration: b"u", Point: b"p", Vector: b"v"}
+_ASCENDING_TAGS = b"lyvpMmdTtusbnN"
 
 
 def _digest(data: bytes) -> bytes:
@@ -77,6 +78,13 @@ def link_prefix(
     return b"".join((b"A", number(node), direction, name(type), b"" if other is None else number(other)))
 
 
+def links(node: int, direction: bytes, type: str | None, other: int | None) -> Range:
+    prefix = link_prefix(node, direction, type, other)
+    if type is None:
+        return starting_with(prefix)
+    return prefix, prefix + (_PAST_IDS[:1] if other is None else _PAST_IDS)
+
+
 def index_prefix(index: Index, values: Sequence[Any] = ()) -> bytes:
     prefix, room = b"I" + index.id.to_bytes(4), _ROOM // len(index.properties)
     for value in values:
@@ -98,9 +106,11 @@ def between(index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Range
     """Entries whose value after the `equal` ones lies within inclusive bounds; one may be None."""
     prefix, room = index_prefix(index, equal), _ROOM // len(index.properties)
     type_tag = _ordered(upper if lower is None else lower, room)[:1]
+    if type_tag in (b"l", b"y"):  # Bytes compare as a list does.
+        return prefix + b"l", prefix + b"z"
     low = type_tag if lower is None else _ordered(lower, room)
     high = type_tag if upper is None else _ordered(upper, room)
-    return prefix + low, starting_with(prefix + high)[1]
+    return prefix + low, max(prefix + low, starting_with(prefix + high)[1])
 
 
 def beginning(index: Index, equal: Sequence[Any], text: str) -> Range:
@@ -108,20 +118,34 @@ def beginning(index: Index, equal: Sequence[Any], text: str) -> Range:
     return starting_with(index_prefix(index, equal) + _ordered(text, _ROOM // len(index.properties))[:-1])
 
 
-def entries_of(entity: Entity, catalog: Catalog) -> set[bytes]:
+def by_type(index: Index, equal: Sequence[Any]) -> list[Range]:
+    """The entries for each type of the value after the `equal` ones, as ORDER BY has the types."""
+    prefix = index_prefix(index, equal)
+    return [starting_with(prefix + bytes([tag])) for tag in _ASCENDING_TAGS]
+
+
+def rank(index: Index, value: Any) -> bytes:
+    """An index has values of different ranks as ORDER BY does, and those of one rank in no useful order."""
+    return _ordered([] if type(value) is bytes else value, _ROOM // len(index.properties))
+
+
+def entries_of(entity: Any, catalog: Catalog) -> set[bytes]:
     if entity.deleted:
         return set()
-    id, kind, labels = number(entity.id), entity.kind, labels_of(entity)
-    entries = set()
-    for label in labels:
-        entries.add(label_prefix(kind, label) + id)
-    if isinstance(entity, Relationship):
-        entries.add(link_prefix(entity.start, OUT, entity.type, entity.end) + id)
-        entries.add(link_prefix(entity.end, IN, entity.type, entity.start) + id)
-    for label in (None, *labels):
-        for index in catalog.indexes_by_label.get((kind, label), ()):
-            if entry := index_entry(index, entity):
-                entries.add(entry)
+    id, kind = number(entity.id), entity.kind
+    if kind == Node.kind:
+        labels = entity.labels
+        entries = {label_prefix(kind, label) + id for label in labels}
+    else:
+        labels, type, start, end = (entity.type,), name(entity.type), number(entity.start), number(entity.end)
+        entries = {
+            b"T" + type + id,
+            b"".join((b"A", start, OUT, type, end, id)),
+            b"".join((b"A", end, IN, type, start, id)),
+        }
+    for index in catalog.indexes_on(kind, labels):
+        if entry := index_entry(index, entity):
+            entries.add(entry)
     return entries
 
 

@@ -13,7 +13,7 @@ Long float lists are kept apart, so that reading a title never decodes an embedd
 
 import struct
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -117,6 +117,12 @@ def encode(entity: Entity, wire: WireEncoder | None) -> tuple[bytes, bytes | Non
     return record, pack(arrays) if arrays else None
 
 
+_NO_BODY = pack((None, {}, None, None))
+ABSENT = (
+    _HEADER.pack(0, 16, 16 + len(_NO_BODY)) + _NO_BODY
+)  # For `decode_all`: a record of nothing but nulls.
+
+
 def _narrowest(floats: list[float]) -> tuple[str, bytes]:
     """Embeddings are mostly float32 at heart; those take half the room, and lose nothing."""
     wide = np.frombuffer(struct.pack(f"<{len(floats)}d", *floats), "<f8")  # Several times `np.array`'s speed.
@@ -128,6 +134,15 @@ def _narrowest(floats: list[float]) -> tuple[str, bytes]:
 
 def has_arrays(record: bytes) -> bool:
     return _HEADER.unpack_from(record)[1] > _HEADER.size
+
+
+def decode_all(records: Sequence[bytes]) -> tuple[list[list[Any]], set[str]]:
+    """The bodies of many records, and the names of the properties that any of them keeps apart."""
+    parts = list(zip(records, map(_HEADER.unpack_from, records)))
+    bodies = [record[names_end:body_end] for record, (_, names_end, body_end) in parts]
+    apart = {record[16:names_end] for record, (_, names_end, _) in parts if names_end > 16}
+    as_one_list = b"\xdd" + len(bodies).to_bytes(4) + b"".join(bodies)
+    return unpack(as_one_list), {name for names in apart for name in unpack(names)}
 
 
 class Stored(Entity):

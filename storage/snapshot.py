@@ -1,12 +1,15 @@
 """Reading committed data as of one revision.
 
-A snapshot is only a number. Each read opens an LMDB transaction, checks that the revision is still retained,
-and closes it before anything is handed out; scans do so once per batch. So an idle reader holds nothing back.
+A snapshot is only a number. A read goes through an LMDB transaction, in which the revision is known to be
+retained, and hands out copies; scans read a batch at a time. A request keeps that transaction until its
+`Control` is next checked, and any other reader for one read. So an idle reader holds nothing back.
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
+from heapq import merge
+from itertools import chain, islice, takewhile
 from struct import Struct
 from typing import Any, TypeVar
 
@@ -19,14 +22,46 @@ from . import keys
 from .errors import SnapshotTooOld
 from .keys import Range, number
 from .records import FROM_RECORD, TOMBSTONE, StoredRelationship
-from .tables import Tables, Txn, last_at_or_before
+from .tables import Tables, Txn, last_at_or_before, last_before
 
 T = TypeVar("T")
-Convert = Callable[[Txn, list[tuple[bytes, bytes]]], list[T]]
+Item = tuple[bytes, bytes]
+# Reads so many keys of a range. Gives what it makes of them, and the key to go on from if there are more.
+Batches = Callable[[bytes, bytes, int], tuple[list[T], bytes]]
 
 _FIRST_BATCH, _BATCH = 32, 512
 _EVERYTHING: Range = (b"\0", b"\xff")
-_LINK_HEAD, _LINK_TAIL = Struct(">xQc"), Struct(">QQ")  # The type's name lies between them.
+_link_tail = Struct(">QQ").unpack_from  # The other node, and the relationship.
+
+
+class _Reading:
+    """An LMDB transaction, which ends when this is dropped."""
+
+    __slots__ = ("entries", "sees_dead", "txn")
+
+    def __init__(self, tables: Tables, at: bytes) -> None:
+        txn = self.txn = tables.env.begin()
+        if txn.get(b"oldest", None, tables.meta) > at:
+            txn.abort()
+            raise SnapshotTooOld
+        self.sees_dead: bool = txn.get(b"last removal", b"", tables.meta) > at
+        self.entries = txn.cursor(tables.entries)
+
+
+def _items(txn: Txn, tables: Sequence[Any], low: bytes, high: bytes, size: int) -> tuple[list[Item], bytes]:
+    """A batch from tables that have no key in common."""
+    cursors = [cursor for cursor in map(txn.cursor, tables) if cursor.set_range(low)]
+    following = cursors[0] if len(cursors) == 1 else merge(*cursors)
+    items = list(takewhile((high,).__gt__, islice(following, size + 1)))
+    return items, items.pop()[0] if len(items) > size else b""
+
+
+def _items_backwards(
+    txn: Txn, tables: Sequence[Any], high: bytes, low: bytes, size: int
+) -> tuple[list[Item], bytes]:
+    cursors = [cursor.iterprev() for cursor in map(txn.cursor, tables) if last_before(cursor, high)]
+    items = list(takewhile((low,).__lt__, islice(merge(*cursors, reverse=True), size)))
+    return items, items[-1][0] if len(items) == size else b""
 
 
 class Snapshot:
@@ -42,35 +77,38 @@ class Snapshot:
     def at(self, revision: int) -> "Snapshot":
         return Snapshot(self._tables, revision, self.control)
 
-    def _read(self) -> Txn:
-        txn = self._tables.env.begin()
-        if txn.get(b"oldest", None, self._tables.meta) > self._at:
-            txn.abort()
-            raise SnapshotTooOld
-        return txn
+    def _read(self) -> _Reading:
+        held = self.control.held
+        if held is None:
+            return _Reading(self._tables, self._at)
+        return held.get(self) or held.setdefault(self, _Reading(self._tables, self._at))
 
     # Records
 
     def record(self, kind: int, id: int) -> bytes | None:
         if id < 0:
             return None
-        key = number(id)
-        with self._read() as txn:
-            return self._visible(txn, kind, key, txn.get(key, None, self._tables.latest[kind]))
+        key, reading = number(id), self._read()
+        record = reading.txn.get(key, None, self._tables.latest[kind])
+        if record is None:
+            record = reading.txn.get(key, None, self._tables.tombstones[kind])
+        elif record[:8] <= self._at:
+            return record
+        return record and self._visible(reading.txn, kind, key, record)
 
     def records(self, kind: int, ids: np.ndarray) -> tuple[list[bytes], list[int]]:
         """The records of entities that exist here, and the positions of those that were written since."""
-        with self._read() as txn:
-            wanted = ids.astype(">u8").view("V8").tolist()
-            found = txn.cursor(self._tables.latest[kind]).getmulti(wanted)
-            assert len(found) == len(wanted), "a tombstone stays for as long as its entity can be read"
-            records, limit = [record for _, record in found], number(self.revision + 1)
-            if not records or max(records) < limit:
-                return records, []
-            changed = [i for i, record in enumerate(records) if record >= limit]
-            for i in changed:
-                records[i] = self._visible(txn, kind, wanted[i], records[i])
-            return records, changed
+        txn, wanted = self._read().txn, ids.astype(">u8").view("V8").tolist()
+        found = self._latest(txn, kind, wanted)
+        assert len(found) == len(wanted), "a tombstone stays for as long as its entity can be read"
+        records: list[Any] = [record for _, record in found]
+        limit = number(self.revision + 1)
+        if not records or max(records) < limit:
+            return records, []
+        changed = [i for i, record in enumerate(records) if record >= limit]
+        for i in changed:
+            records[i] = self._visible(txn, kind, wanted[i], records[i])
+        return records, changed
 
     def entity(self, kind: int, id: int) -> Any:
         record = self.record(kind, id)
@@ -78,11 +116,12 @@ class Snapshot:
 
     def entities(self, kind: int, ids: np.ndarray) -> Iterator[Any]:
         """The versions of entities that exist here, in the order asked for."""
+        make = partial(FROM_RECORD[kind], self)
         for start in range(0, len(ids), _BATCH):
-            self.control.check()
+            if start:
+                self.control.check()
             some = ids[start : start + _BATCH]
-            for id, record in zip(some.tolist(), self.records(kind, some)[0]):
-                yield FROM_RECORD[kind](self, id, record)
+            yield from map(make, some.tolist(), self.records(kind, some)[0])
 
     def arrays(self, kind: int, id: int, revision: int) -> bytes:
         with self._tables.env.begin() as txn:
@@ -91,156 +130,173 @@ class Snapshot:
             raise SnapshotTooOld
         return arrays
 
-    def _visible(self, txn: Txn, kind: int, id: bytes, record: bytes | None) -> bytes | None:
-        """From an entity's latest record, the one that this snapshot sees."""
-        if record is not None and record[:8] > self._at:
-            cursor, entity = txn.cursor(self._tables.history), bytes([kind]) + id
-            found = last_at_or_before(cursor, entity + self._at) and cursor.key().startswith(entity)
-            record = cursor.value() if found else None
-        return None if record is None or len(record) == TOMBSTONE else record
+    def _latest(self, txn: Txn, kind: int, ids: list[bytes]) -> list[Item]:
+        """The latest record or the tombstone of each of these that has one."""
+        found = txn.cursor(self._tables.latest[kind]).getmulti(ids)
+        if len(found) == len(ids):
+            return found
+        known = dict(found + txn.cursor(self._tables.tombstones[kind]).getmulti(ids))
+        return [(id, known[id]) for id in ids if id in known]
+
+    def _visible(self, txn: Txn, kind: int, id: bytes, record: bytes) -> bytes | None:
+        """From an entity's latest record or its tombstone, the record that this snapshot sees."""
+        if record[:8] <= self._at:
+            return record if len(record) > TOMBSTONE else None
+        cursor, entity = txn.cursor(self._tables.history), bytes([kind]) + id
+        found = last_at_or_before(cursor, entity + self._at) and cursor.key().startswith(entity)
+        return cursor.value() if found else None
+
+    def _all_visible(self, txn: Txn, kind: int, items: list[Item]) -> list[Item]:
+        limit = number(self.revision + 1)
+        if all(record < limit and len(record) > TOMBSTONE for _, record in items):
+            return items
+        return [(id, record) for id, latest in items if (record := self._visible(txn, kind, id, latest))]
+
+    def _entities(self, txn: Txn, kind: int, items: list[Item]) -> list[Any]:
+        make = FROM_RECORD[kind]
+        return [make(self, int.from_bytes(id), record) for id, record in self._all_visible(txn, kind, items)]
 
     # Scans
 
-    def _scan(self, table: Any, span: Range, convert: Convert[T]) -> Iterator[T]:
+    def _scan(self, batches: Batches[T], span: Range) -> Iterator[T]:
         """Most scans end within their first batch, which is read at once."""
-        batch, resume = self._batch(table, span[0], span[1], _FIRST_BATCH, convert)
+        batch, resume = batches(span[0], span[1], _FIRST_BATCH)
         if not resume:
             return iter(batch)
-        return chain(batch, chain.from_iterable(self._later_batches(table, resume, span[1], convert)))
+        return chain(batch, chain.from_iterable(self._later_batches(batches, resume, span[1])))
 
-    def _later_batches(self, table: Any, low: bytes, high: bytes, convert: Convert[T]) -> Iterator[list[T]]:
+    def _later_batches(self, batches: Batches[T], low: bytes, high: bytes) -> Iterator[list[T]]:
         size = _FIRST_BATCH
         while low:
             self.control.check()
             size = min(size * 4, _BATCH)
-            batch, low = self._batch(table, low, high, size, convert)
+            batch, low = batches(low, high, size)
             yield batch
 
-    def _batch(
-        self, table: Any, low: bytes, high: bytes, size: int, convert: Convert[T]
-    ) -> tuple[list[T], bytes]:
-        """Also gives the key to go on from, if there are more."""
-        with self._read() as txn:
-            cursor, items, resume = txn.cursor(table), [], b""
-            if cursor.set_range(low):
-                for item in cursor:
-                    if item[0] >= high:
-                        break
-                    if len(items) == size:
-                        resume = item[0]
-                        break
-                    items.append(item)
-            return convert(txn, items) if items else items, resume
+    def _entry_batch(self, start: bytes, end: bytes, size: int) -> tuple[list[bytes], bytes]:
+        """Backwards if `start` is the greater."""
+        reading, at = self._read(), self._at
+        if reading.sees_dead or start > end:
+            tables = (self._tables.entries, self._tables.dead_entries)[: 1 + reading.sees_dead]
+            items, resume = (_items_backwards if start > end else _items)(
+                reading.txn, tables, start, end, size
+            )
+            return [key[:-8] for key, died in items if key[-8:] <= at and (not died or died > at)], resume
+        cursor = reading.entries
+        if not cursor.set_range(start) or cursor.key() >= end:
+            return [], b""
+        found = list(takewhile(end.__gt__, islice(cursor.iternext(True, False), size + 1)))
+        resume = found.pop() if len(found) > size else b""
+        return [key[:-8] for key in found if key[-8:] <= at], resume
 
-    def _alive(self, items: list[tuple[bytes, bytes]], hidden: Container[bytes]) -> list[bytes]:
-        at = self._at
-        entries = [key[:-8] for key, died in items if key[-8:] <= at and (not died or died > at)]
-        return [entry for entry in entries if entry not in hidden] if hidden else entries
+    def entries(self, span: Range) -> Iterator[bytes]:
+        return self._scan(self._entry_batch, span)
 
-    def entries(self, span: Range, hidden: Container[bytes] = ()) -> Iterator[bytes]:
-        return self._scan(self._tables.entries, span, lambda _, items: self._alive(items, hidden))
-
-    def unique_entry(self, stem: bytes, hidden: Container[bytes]) -> list[bytes]:
+    def unique_entry(self, stem: bytes) -> bytes | None:
         """The entry of a unique key, if it has one."""
-        with self._read() as txn:
-            cursor = txn.cursor(self._tables.entries)
-            for item in cursor if cursor.set_range(stem) else ():
-                if not item[0].startswith(stem):
-                    break
-                if alive := self._alive([item], hidden):
-                    return alive
-        return []
+        reading = self._read()
+        if reading.sees_dead:
+            return next(self.entries(keys.of_stem(stem)), None)
+        reading.entries.set_range(stem)
+        key = reading.entries.key()
+        return key[:-8] if key.startswith(stem) and key[-8:] <= self._at else None
 
-    def _entities(self, txn: Txn, kind: int, items: list[tuple[bytes, bytes]]) -> list[Any]:
-        make, at, found = FROM_RECORD[kind], self._at, []
-        for id, latest in items:
-            plain = latest[:8] <= at and len(latest) > TOMBSTONE
-            if record := latest if plain else self._visible(txn, kind, id, latest):
-                found.append(make(self, int.from_bytes(id), record))
-        return found
+    def _by_id(self, kind: int, make: Callable[[Txn, int, list[Item]], list[T]], dead: bool) -> Iterator[T]:
+        """From every latest record, and the tombstones: with `dead` all, or else any that may matter."""
+
+        def batch(low: bytes, high: bytes, size: int) -> tuple[list[T], bytes]:
+            reading = self._read()
+            tables = (self._tables.latest[kind], self._tables.tombstones[kind])
+            items, resume = _items(reading.txn, tables[: 1 + (dead or reading.sees_dead)], low, high, size)
+            return make(reading.txn, kind, items), resume
+
+        return self._scan(batch, _EVERYTHING)
 
     def everything(self, kind: int) -> Iterator[Any]:
         """All nodes or all relationships, by id."""
-        table = self._tables.latest[kind]
-        return self._scan(table, _EVERYTHING, lambda txn, items: self._entities(txn, kind, items))
+        return self._by_id(kind, self._entities, False)
+
+    def all_records(self, kind: int) -> Iterator[Item]:
+        """The same, as packed ids and records."""
+        return self._by_id(kind, self._all_visible, False)
 
     def find(self, kind: int, span: Range, hidden: Container[bytes] = ()) -> Iterator[Any]:
-        """The entities that a range of entries leads to."""
+        """The entities that a range of entries leads to. To go backwards, swap its ends."""
 
-        def fetch(txn: Txn, items: list[tuple[bytes, bytes]]) -> list[Any]:
-            ids = [entry[-8:] for entry in self._alive(items, hidden)]
-            return self._entities(txn, kind, txn.cursor(self._tables.latest[kind]).getmulti(ids))
+        def batch(low: bytes, high: bytes, size: int) -> tuple[list[Any], bytes]:
+            entries, resume = self._entry_batch(low, high, size)
+            ids, txn = [entry[-8:] for entry in entries if entry not in hidden], self._read().txn
+            return self._entities(txn, kind, self._latest(txn, kind, ids)) if ids else ids, resume
 
-        return self._scan(self._tables.entries, span, fetch)
+        return self._scan(batch, span)
 
-    def links(self, span: Range) -> Iterator[StoredRelationship]:
+    def links(self, node: int, side: bytes, type: str | None, span: Range) -> Iterator[StoredRelationship]:
         """The relationships in a range of entries for one side of a node, read from those alone."""
-        return self._scan(self._tables.entries, span, self._links)
 
-    def _links(self, txn: Txn, items: list[tuple[bytes, bytes]]) -> list[StoredRelationship]:
-        found = []
-        node, side = _LINK_HEAD.unpack_from(items[0][0])
-        for entry in self._alive(items, ()):
-            other, id = _LINK_TAIL.unpack_from(entry, -16)
-            if entry[10] == keys.DIGESTED:
-                kind, key = StoredRelationship.kind, entry[-8:]
-                found += self._entities(txn, kind, [(key, txn.get(key, None, self._tables.latest[kind]))])
-            elif side == keys.OUT:
-                found.append(StoredRelationship(self, id, entry[11:-16].decode(), node, other))
-            else:
-                found.append(StoredRelationship(self, id, entry[11:-16].decode(), other, node))
-        return found
+        def batch(low: bytes, high: bytes, size: int) -> tuple[list[StoredRelationship], bytes]:
+            entries, resume = self._entry_batch(low, high, size)
+            found = []
+            for entry in entries:
+                other, id = _link_tail(entry, -16)
+                name = type or self._type_in(entry, id)
+                if side == keys.OUT:
+                    found.append(StoredRelationship(self, id, name, node, other))
+                else:
+                    found.append(StoredRelationship(self, id, name, other, node))
+            return found, resume
+
+        return self._scan(batch, span)
+
+    def _type_in(self, entry: bytes, id: int) -> str:
+        if entry[10] == keys.DIGESTED:
+            return self.entity(StoredRelationship.kind, id).type
+        return entry[11:-16].decode()
 
     # Counters
 
     def count(self, group: str, name: str) -> int:
-        with self._read() as txn:
-            latest = txn.get(group.encode() + keys.name(name), b"", self._tables.counters)
-            return int.from_bytes(latest[:8]) - self._counted_since(txn)[group + name]
+        txn = self._read().txn
+        latest = int.from_bytes(txn.get(group.encode() + keys.name(name), b"", self._tables.counters)[:8])
+        return latest - sum([steps.get(group + name, 0) for steps in self._counted_since(txn)])
 
     def counts(self, group: str) -> Counter[str]:
         """Every counter of a group, by name."""
-        with self._read() as txn:
-            counts = Counter(
-                {
-                    value[8:].decode(): int.from_bytes(value[:8])
-                    for key, value in txn.cursor(self._tables.counters)
-                    if key[:1] == group.encode()
-                }
-            )
-            counts.subtract({key[1:]: n for key, n in self._counted_since(txn).items() if key[0] == group})
+        txn, tag = self._read().txn, group.encode()
+        stored = (value for key, value in txn.cursor(self._tables.counters) if key[:1] == tag)
+        counts = Counter({value[8:].decode(): int.from_bytes(value[:8]) for value in stored})
+        for steps in self._counted_since(txn):
+            counts.subtract({key[1:]: step for key, step in steps.items() if key[0] == group})
         return counts
 
-    def _counted_since(self, txn: Txn) -> Counter[str]:
-        changes: Counter[str] = Counter()
+    def _counted_since(self, txn: Txn) -> Iterator[dict[str, int]]:
         cursor = txn.cursor(self._tables.log)
-        if cursor.set_range(number(self.revision + 1)):
-            for _, entry in cursor:
-                self.control.check()
-                changes.update(msgpack.unpackb(entry)[3])
-        return changes
+        for _, entry in cursor if cursor.set_range(number(self.revision + 1)) else ():
+            self.control.check()
+            yield msgpack.unpackb(entry)[3]
 
     # History, for derived indexes
 
     def id_limit(self, kind: int) -> int:
         """A number above the id of every entity that can be read."""
-        with self._read() as txn:
-            cursor = txn.cursor(self._tables.latest[kind])
-            return int.from_bytes(cursor.key()) + 1 if cursor.last() else 0
+        txn = self._read().txn
+        cursors = txn.cursor(self._tables.latest[kind]), txn.cursor(self._tables.tombstones[kind])
+        return max([int.from_bytes(cursor.key()) + 1 for cursor in cursors if cursor.last()], default=0)
 
     def known_ids(self, kind: int) -> np.ndarray:
         """The id of every entity that has a record or a tombstone, at whatever revision."""
-        ids = self._scan(self._tables.latest[kind], _EVERYTHING, lambda _, items: [id for id, _ in items])
+        ids = self._by_id(kind, lambda _txn, _kind, items: [id for id, _ in items], True)
         return np.frombuffer(b"".join(ids), ">u8").astype(np.int64)
 
     def changed_since(self, kind: int, revision: int) -> np.ndarray:
         """The ids of the entities written after `revision`, up to this snapshot."""
         column = 1 if kind == Node.kind else 2
-        span = number(revision + 1), number(self.revision + 1)
         earlier = self.at(revision)  # The log is kept for as long as that is.
-        parts = earlier._scan(
-            self._tables.log, span, lambda _, items: [msgpack.unpackb(v)[column] for _, v in items]
-        )
+
+        def batch(low: bytes, high: bytes, size: int) -> tuple[list[bytes], bytes]:
+            items, resume = _items(earlier._read().txn, [self._tables.log], low, high, size)
+            return [msgpack.unpackb(entry)[column] for _, entry in items], resume
+
+        parts = self._scan(batch, (number(revision + 1), number(self.revision + 1)))
         return np.unique(np.frombuffer(b"".join(parts), ">u8")).astype(np.int64)
 
     def versions(
@@ -253,7 +309,7 @@ class Snapshot:
         tables, make = self._tables, FROM_RECORD[kind]
         since = number(after + 1)
 
-        def with_history(txn: Txn, items: list[tuple[bytes, bytes]]) -> list[tuple[int, int, Any]]:
+        def with_history(txn: Txn, kind: int, items: list[Item]) -> list[tuple[int, int, Any]]:
             cursor, found = txn.cursor(tables.history), []
             for key, latest in items:
                 id, entity, records = int.from_bytes(key), bytes([kind]) + key, []
@@ -269,13 +325,12 @@ class Snapshot:
             return found
 
         if ids is None:
-            yield from self._scan(tables.latest[kind], _EVERYTHING, with_history)
+            yield from self._by_id(kind, with_history, True)
             return
-        wanted = [number(id) for id in ids]
+        wanted, earlier = [number(id) for id in ids], self.at(after)
         for start in range(0, len(wanted), _BATCH):
             self.control.check()
-            with self.at(after)._read() as txn:
-                batch = with_history(
-                    txn, txn.cursor(tables.latest[kind]).getmulti(wanted[start : start + _BATCH])
-                )
+            txn = earlier._read().txn
+            batch = with_history(txn, kind, self._latest(txn, kind, wanted[start : start + _BATCH]))
+            del txn  # Whoever takes these may be slow.
             yield from batch

@@ -2,16 +2,22 @@
 
 Numbers in keys are eight big-endian bytes, so that keys sort as the numbers do.
 
-    meta            'format', 'id', 'head' (latest revision and its catalog's), 'oldest', and id leases
+    meta            'format', 'id', 'head' (latest revision and its catalog's), 'oldest', id leases, and
+                    'last removal' (the latest revision that put anything among the dead)
     nodes,
-    relationships   id -> the latest record, or a tombstone             (see `records`)
+    relationships   id -> the latest record                             (see `records`)
+    entries         entry, revision born -> nothing                     (see `keys`)
+    dead nodes,
+    dead relationships      id -> a tombstone: the revision that deleted it
+    dead entries            entry, revision born -> revision died
     history         kind, id, revision -> a superseded record
     arrays          kind, id, revision -> that version's long float lists
-    entries         entry, revision born -> revision died, or nothing   (see `keys`)
     counters        counter -> latest count, and its name
     catalogs        revision -> the catalog from then on
     log             revision -> time, changed node ids, changed relationship ids, changes to counters
     garbage         revision -> the keys that no reader needs once that revision is the oldest
+
+The dead are kept apart so that only a reader from before the last removal has to step over them.
 """
 
 from contextlib import ExitStack
@@ -20,6 +26,7 @@ from typing import Any
 from uuid import uuid4
 
 import lmdb
+import msgpack
 
 from ..values.errors import PageboltError
 from ..values.graph import Node, Relationship
@@ -28,7 +35,7 @@ from .environment import is_short, open_environment, size_of, sync
 from .errors import UnknownFormat
 from .keys import number
 
-FORMAT = 1
+FORMAT = 2
 
 # Growing a live map is unsafe with threads, so reserve address space once. The file is as long as its data.
 MAP_SIZE = 1 << 38
@@ -36,6 +43,10 @@ MAP_SIZE = 1 << 38
 _HEADER_SIZE = 8192  # The least that LMDB's two meta pages take.
 
 Txn = Any  # py-lmdb's transaction.
+
+RECORDS = {Node.kind: "nodes", Relationship.kind: "relationships"}
+DEAD = {name: f"dead {name}" for name in (*RECORDS.values(), "entries")}
+_NAMES = (*DEAD, *DEAD.values(), "history", "arrays", "counters", "catalogs", "log", "garbage")
 
 
 class Damaged(PageboltError):
@@ -47,6 +58,7 @@ class Damaged(PageboltError):
 
 class Tables:
     def __init__(self, path: Path, map_size: int) -> None:
+        """This upgrades an earlier format, so no earlier release may have the store open."""
         self.file = path / "data.mdb"
         try:
             with ExitStack() as opened:
@@ -91,18 +103,16 @@ class Tables:
         with self.env.begin(write=True) as txn:
             self.meta = self.env.open_db(b"meta", txn)
             found = int.from_bytes(txn.get(b"format", number(FORMAT), self.meta))
-            if found != FORMAT:
+            if not 1 <= found <= FORMAT:
                 raise UnknownFormat(f"{path} has data format {found}; this release reads format {FORMAT}.")
-            self.by_name = {
-                name: self.env.open_db(name.encode(), txn)
-                for name in (
-                    *("nodes", "relationships", "history", "arrays", "entries"),
-                    *("counters", "catalogs", "log", "garbage"),
-                )
-            }
-            nodes, relationships, self.history, self.arrays, self.entries, *rest = self.by_name.values()
-            self.counters, self.catalogs, self.log, self.garbage = rest
-            self.latest = {Node.kind: nodes, Relationship.kind: relationships}
+            named = self.by_name = {name: self.env.open_db(name.encode(), txn) for name in _NAMES}
+            self.latest = {kind: named[name] for kind, name in RECORDS.items()}
+            self.tombstones = {kind: named[DEAD[name]] for kind, name in RECORDS.items()}
+            self.entries, self.dead_entries = named["entries"], named[DEAD["entries"]]
+            self.history, self.arrays, self.counters = named["history"], named["arrays"], named["counters"]
+            self.catalogs, self.log, self.garbage = named["catalogs"], named["log"], named["garbage"]
+            if found == 1:
+                self._set_the_dead_apart(txn)
             if txn.get(b"id", None, self.meta) is None:
                 self._initialise(txn)
             self.id: str = txn.get(b"id", None, self.meta).decode()
@@ -114,6 +124,18 @@ class Tables:
         txn.put(number(0), INITIAL.pack(), db=self.catalogs)
         self.set_head(txn, 0, 0)
 
+    def _set_the_dead_apart(self, txn: Txn) -> None:
+        """Format 1 kept them among the living. The lists of garbage name them all."""
+        for revision in list(txn.cursor(self.garbage).iternext(values=False)):
+            garbage = msgpack.unpackb(txn.get(revision, None, self.garbage))
+            for name in DEAD.keys() & garbage.keys():
+                garbage[DEAD[name]] = garbage.pop(name)
+                for key in garbage[DEAD[name]]:
+                    txn.put(key, txn.pop(key, db=self.by_name[name]), db=self.by_name[DEAD[name]])
+                txn.put(b"last removal", revision, db=self.meta)
+            txn.put(revision, msgpack.packb(garbage), db=self.garbage)
+        txn.put(b"format", number(FORMAT), db=self.meta)
+
     def head(self, txn: Txn) -> tuple[int, int]:
         """The latest revision, and the revision of its catalog."""
         return divmod(int.from_bytes(txn.get(b"head", None, self.meta)), 1 << 64)
@@ -122,6 +144,10 @@ class Tables:
         txn.put(b"head", number(revision) + number(catalog_version), db=self.meta)
 
 
+def last_before(cursor: Any, key: bytes) -> bool:
+    """Move to the greatest key that is less than `key`, if there is one."""
+    return cursor.prev() if cursor.set_range(key) else cursor.last()
+
+
 def last_at_or_before(cursor: Any, key: bytes) -> bool:
-    """Move to the greatest key that is not greater than `key`, if there is one."""
-    return cursor.prev() if cursor.set_range(key + b"\0") else cursor.last()
+    return last_before(cursor, key + b"\0")

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
+from heapq import merge
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -138,19 +139,19 @@ class Transaction:
             incoming = self.expand(node, "in", types, other)
             return chain(self.expand(node, "out", types, other), (r for r in incoming if r.start != r.end))
         side = keys.OUT if direction == "out" else keys.IN
-        spanning = keys.starting_with if other is None else keys.of_stem
         if len(types) == 1:
-            return self._links(spanning(keys.link_prefix(node, side, types[0], other)))
+            return self._links(node, side, types[0], other)
         if types:
-            prefixes = [keys.link_prefix(node, side, type, other) for type in dict.fromkeys(types)]
-            return chain(*[self._links(spanning(prefix)) for prefix in prefixes])
-        found = self._links(keys.starting_with(keys.link_prefix(node, side)))
+            return chain(*[self._links(node, side, type, other) for type in dict.fromkeys(types)])
+        found = self._links(node, side, None, None)
         if other is None:
             return found
         return (r for r in found if (r.end if side == keys.OUT else r.start) == other)
 
-    def _links(self, span: keys.Range) -> Iterator[Any]:
-        return self._with_added(Relationship.kind, self.snapshot.links(span), span)
+    def _links(self, node: int, side: bytes, type: str | None, other: int | None) -> Iterator[Any]:
+        span = keys.links(node, side, type, other)
+        stored = self.snapshot.links(node, side, type, span)
+        return self._with_added(Relationship.kind, stored, span) if self.written_relationships else stored
 
     def frames(self, needs: Mapping[int, Needs], rows: float) -> dict[int, Frame] | None:
         """The graph as columns, if those show what this transaction sees, and pay for so many rows."""
@@ -174,8 +175,8 @@ class Transaction:
 
     def _holder(self, key: bytes) -> int | None:
         writes = self._writes
-        held = writes.added.within(keys.of_stem(key)) or self.snapshot.unique_entry(key, writes.removed)
-        return int.from_bytes(held[0][-8:]) if held else None
+        entry = writes.added.one_of(key) or self.snapshot.unique_entry(key)
+        return None if entry is None or entry in writes.removed else int.from_bytes(entry[-8:])
 
     def seek_range(self, index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Iterator[Any]:
         if lower is None and upper is None:
@@ -185,8 +186,18 @@ class Transaction:
     def seek_prefix(self, index: Index, equal: Sequence[Any], text: str) -> Iterator[Any]:
         return self._indexed(index, keys.beginning(index, equal, text))
 
-    def scan(self, index: Index) -> Iterator[Any]:
-        return self.seek(index, ())
+    def in_order(
+        self, index: Index, key: str, spans: Sequence[keys.Range], descending: bool
+    ) -> Iterator[Any]:
+        """The entities in ascending ranges of an index, by the `keys.rank` of the property that varies."""
+        kind, writes, way = KINDS[index.entity], self._writes, slice(None, None, -1 if descending else 1)
+        for span in spans[way]:
+            stored = self._overlaid(kind, self.snapshot.find(kind, span[way], writes.removed), ())
+            ids = [int.from_bytes(entry[-8:]) for entry in writes.added.within(span)[way]]
+            added = self._overlaid(kind, iter(()), ids)
+            yield from merge(
+                stored, added, key=lambda each: keys.rank(index, each.get(key)), reverse=descending
+            )
 
     def look_up(
         self, kind: int, label: str | None, properties: tuple[str, ...], values: Sequence[Any]
@@ -196,8 +207,12 @@ class Transaction:
             lookup = self._lookups[name] = Lookup(*name, self._labelled(kind, label))
         return lookup.find(values, partial(self._entity, kind))
 
+    def is_filled(self, index: Index) -> bool:
+        """A new index is filled at commit."""
+        return index.id in self._committed_catalog.stored_indexes
+
     def _indexed(self, index: Index, span: keys.Range) -> Iterator[Any]:
-        if index.id not in self._committed_catalog.stored_indexes:  # It is filled at commit.
+        if not self.is_filled(index):
             return self._labelled(KINDS[index.entity], index.labels[0])
         return self._find(KINDS[index.entity], span)
 

@@ -2,6 +2,7 @@
 
 from math import inf
 from time import monotonic
+from typing import Any
 
 from .errors import PageboltError, TimedOut
 
@@ -16,12 +17,14 @@ class NeedsThread(BaseException):
 class Control:
     """Shared between one piece of work and whoever may stop it. Times are `time.monotonic()`."""
 
-    __slots__ = ("deadline", "inline_until", "stopped")
+    __slots__ = ("deadline", "held", "inline_until", "stopped")
 
     def __init__(self, deadline: float = inf) -> None:
         self.deadline = deadline
         self.inline_until = inf  # Finite only while the work runs on the event loop.
         self.stopped: PageboltError | None = None
+        # What the work may keep open until its next `check` or `blocking`. None outside a request.
+        self.held: dict[Any, Any] | None = None
 
     def stop(self, reason: PageboltError) -> None:
         """Make the next `check` raise `reason`. Safe from any thread."""
@@ -29,6 +32,8 @@ class Control:
 
     def check(self) -> None:
         """Every loop of unbounded length calls this, about once a millisecond or oftener."""
+        if self.held:
+            self.held.clear()
         if self.stopped is not None:
             raise self.stopped
         now = monotonic()
@@ -39,5 +44,7 @@ class Control:
 
     def blocking(self) -> None:
         """Call before a step that may wait, or that is long and cannot `check`."""
+        if self.held:
+            self.held.clear()
         if self.inline_until != inf:
             raise NeedsThread

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...storage.adjacency import Adjacency
 from ...storage.column import Column
-from ...storage.columns import Adjacency
 from ...values.control import Control
 from ..planner import operators as op
 from ..planner.terms import Slot

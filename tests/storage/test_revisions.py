@@ -139,6 +139,29 @@ def test_collection_leaves_nothing_of_what_was_deleted(store):
     assert left == {"catalogs": 1}
 
 
+def test_scans_step_over_the_dead_only_from_before_they_died(store, monkeypatch):
+    transaction = store.begin()
+    transaction.create_index(Index("by_p", "RANGE", "NODE", ("A",), ("p",)))
+    transaction.commit()
+    transaction = store.begin()
+    ids = [transaction.create_node(["A"], {"p": 1}).id for _ in range(1500)]
+    full = transaction.commit()
+    transaction = store.begin()
+    index, kept = transaction.catalog.indexes["by_p"], ids[1000::100]
+    for id in set(ids) - set(kept):
+        transaction.delete(transaction.node(id))
+    transaction.commit()
+
+    def scans(transaction):
+        backwards = transaction.in_order(index, "p", keys.by_type(index, ()), True)
+        found = transaction.nodes(), transaction.nodes("A"), transaction.seek(index, [1]), [*backwards][::-1]
+        return [[node.id for node in each] for each in found]
+
+    assert scans(store.begin(revision=full)) == [ids] * 4
+    monkeypatch.delattr("pagebolt.storage.snapshot.Snapshot._later_batches")
+    assert scans(store.begin()) == [kept] * 4
+
+
 def test_churn_stops_growing_the_file_once_the_window_is_full(tmp_path, store):
     transaction = store.begin()
     id = transaction.create_node([], {}).id
@@ -191,9 +214,9 @@ def test_a_full_store_fails_the_write_and_keeps_serving(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr("pagebolt.storage.tables.FORMAT", 2)
+        patched.setattr("pagebolt.storage.tables.FORMAT", 99)
         Store(tmp_path).close()
-    with pytest.raises(UnknownFormat, match="format 2"):
+    with pytest.raises(UnknownFormat, match="format 99"):
         Store(tmp_path)
 
 
