@@ -8,16 +8,24 @@ from uuid import uuid4
 
 import neo4j
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
+from support.protocols import http_client
 from support.server import Graph, Server
 
 
-def worker_of(driver):
-    """The number of the worker that has a driver's first free connection."""
+def connection_of(driver):
+    """The worker's number and the client's port, of a driver's first free connection."""
     tag = uuid4().hex
-    shown = "SHOW TRANSACTIONS YIELD connectionId, metaData WHERE metaData.tag = $tag RETURN connectionId"
-    connection = Graph(driver, "system").value(neo4j.Query(shown, metadata={"tag": tag}), tag=tag)
-    return int(connection.removeprefix("bolt-")) // 10**12
+    shown = "SHOW TRANSACTIONS YIELD * WHERE metaData.tag = $tag RETURN connectionId, clientAddress"
+    [(id, address)] = Graph(driver, "system").rows(neo4j.Query(shown, metadata={"tag": tag}), tag=tag)
+    return int(id.removeprefix("bolt-")) // 10**12, int(address.rpartition(":")[2])
+
+
+def eventually(look):
+    while not (found := look()):
+        time.sleep(0.02)
+    return found
 
 
 class Workers(Server):
@@ -28,13 +36,36 @@ class Workers(Server):
         """The workers."""
         return psutil.Process(self.process.pid).children()
 
-    def driver_for_each(self):
+    def process_of(self, graph):
+        """The worker that serves one of `graph_on_each`."""
+        _, port = connection_of(graph.driver)
+        [process] = [
+            each
+            for each in self.processes()
+            if any(
+                connection.raddr and connection.raddr.port == port for connection in each.net_connections()
+            )
+        ]
+        return process
+
+    def metrics(self):
+        """Each sample, by its name and the values of its labels."""
+        with http_client(self) as client:
+            families = text_string_to_metric_families(client.get("/metrics").raise_for_status().text)
+        return {
+            (each.name, *each.labels.values()): each.value for family in families for each in family.samples
+        }
+
+    def await_replacements(self, count):
+        eventually(lambda: self.metrics()["pagebolt_workers_replaced_total",] == count)
+
+    def driver_for_each(self, auth=...):
         """Drivers that each have a connection, and all to different workers."""
         drivers = {}
         with ExitStack() as surplus:  # While those are open, new connections go to the other workers.
             while len(drivers) < self.options["workers"]:
-                driver = self.driver()
-                if drivers.setdefault(worker_of(driver), driver) is not driver:
+                driver = self.driver(auth)
+                if drivers.setdefault(connection_of(driver)[0], driver) is not driver:
                     surplus.enter_context(driver)
                     self._drivers.remove(driver)
         return [drivers[number] for number in sorted(drivers)]
