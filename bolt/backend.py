@@ -137,6 +137,10 @@ class Backend(Protocol):
         """Always called on a thread. `token` has scheme, principal and credentials, each text or absent."""
         ...
 
+    def routes(self) -> Sequence[str]:
+        """The addresses of a cluster's live servers. Empty for a server that is alone."""
+        ...
+
     def discovery(self, address: str) -> Mapping[str, Any]:
         """The JSON for a plain HTTP GET on the Bolt port, which the client reached as `address`."""
         ...

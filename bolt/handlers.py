@@ -12,11 +12,12 @@ from typing import Any
 
 from ..values.control import Control
 from ..values.errors import InvalidRequest, Terminated
+from ..values.routing import routing_table
 from . import requests
 from .backend import Backend, Client, Result, Session, Summary, Transaction
 from .handshake import Version
 from .limits import Limits
-from .replies import COMPLETED, NO_DATA, OMITTED_RESULT, Replies, routing_table
+from .replies import COMPLETED, NO_DATA, OMITTED_RESULT, Replies
 from .requests import NotificationFilter
 from .states import Request
 from .structures import Dialect
@@ -129,7 +130,7 @@ class Handlers:
         database = self.session.route(requests.options(extra | {"bookmarks": bookmarks}), self._new_control())
         # The address that the client dialled works behind any port mapping.
         address = self._link.advertised_address or context.get("address") or self._link.local_address
-        return {"rt": routing_table(database, address)}
+        return {"rt": routing_table(self._backend.routes(), address) | {"db": database}}
 
     def begin(self, extra: Metadata) -> Metadata:
         return self._home_database(extra, self._open(extra, implicit=False))

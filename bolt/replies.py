@@ -21,7 +21,6 @@ from .structures import Dialect
 IGNORED = frame(b"\xb0\x7e")
 
 _SUCCESS, _RECORD, _FAILURE = b"\xb1\x70", b"\xb1\x71", b"\xb1\x7f"
-_ROUTING_SECONDS = 300
 _CHECK_BYTES = 64 << 10  # How often packing looks at its control.
 _LARGE_BYTES = 16 << 20
 _CONTAINER_BYTES = 64  # Added for each list and map, so that many tiny ones count as the work that they are.
@@ -141,11 +140,6 @@ class Replies:
         elif notifications:
             metadata["notifications"] = list(map(_legacy_notification, notifications))
         return metadata
-
-
-def routing_table(database: str, address: str) -> dict[str, Any]:
-    servers = [{"role": role, "addresses": [address]} for role in ("WRITE", "READ", "ROUTE")]
-    return {"ttl": _ROUTING_SECONDS, "db": database, "servers": servers}
 
 
 def _describe(status: str, text: str) -> str:

@@ -177,6 +177,7 @@ class Retrieval:
         limits, ttl = self.registry.limits, options.get("ttl")
         if ttl is not None and ttl > limits.max_ttl:
             raise refuse("ttl", f"at most the history window of {limits.max_ttl:g} seconds")
+        self.registry.prepare_to_write(self.transaction.control)
         stream, window, then = self._start(options, {"ttl": float(limits.ttl)} | defaults, scope)
         slices = [Slice.of(window).cut(0, size)]
         if window.total is not None and window.total <= min(size, window.end):

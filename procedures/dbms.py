@@ -6,6 +6,7 @@ from typing import Any
 
 from ..cypher.context import Context
 from ..cypher.procedure import Row
+from ..values.routing import routing_table
 from .database import identity
 from .declaration import Declarations
 
@@ -77,12 +78,6 @@ def license_agreement_details(context: Context) -> list[Row]:
 
 @procedure("dbms.cluster.routing.getRoutingTable" + _ROUTING_TABLE, **_ANYWHERE)
 @procedure("dbms.routing.getRoutingTable" + _ROUTING_TABLE, **_ANYWHERE)
-def routing_table(context: Context, routing: dict[str, Any] | None, database: str | None) -> list[Row]:
-    """This server in every role, at the address that the client dialled."""
-    address = (routing or {}).get("address") or context.host.address
-    return [
-        {
-            "ttl": 300,
-            "servers": [{"addresses": [address], "role": role} for role in ("WRITE", "READ", "ROUTE")],
-        }
-    ]
+def get_routing_table(context: Context, routing: dict[str, Any] | None, database: str | None) -> list[Row]:
+    """The live servers of a cluster, or else this one at the address that was dialled, in every role."""
+    return [routing_table(context.host.routes, (routing or {}).get("address") or context.host.address)]

@@ -78,6 +78,11 @@ class Host(Protocol):
         ...
 
     @property
+    def routes(self) -> list[str]:
+        """Those of all live servers of its cluster, if it is in one."""
+        ...
+
+    @property
     def server_id(self) -> str: ...
 
     @property

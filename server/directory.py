@@ -5,6 +5,7 @@ lock            held by the one server that uses it, and by its workers
 databases/ID/   a database's `store`, and the `search` indexes derived from it
 roster/         an empty file for each database that has a folder, so that its loss is noticed
 cursors/        open streams, and the keys that sign their qids
+cluster.json    its place in a cluster's log, if it is a member's
 tls/            a self-signed certificate, if one is used
 """
 
@@ -18,6 +19,7 @@ from time import monotonic, sleep
 from .settings import StartupError
 
 FORMAT = 2
+CLUSTER_FILE = "cluster.json"
 
 _ORPHAN_SECONDS = 5  # The workers of a server that was killed outlive it by far less.
 
@@ -45,12 +47,17 @@ class DataDirectory:
         self.cursors = path / "cursors"
 
     @contextmanager
-    def claim(self) -> Iterator[int]:
+    def claim(self, *, clustered: bool = False) -> Iterator[int]:
         """Make it if it is missing, and lock it. Gives the descriptor that holds the lock."""
         path = self.path
         with ExitStack() as opened:
             try:
                 check_format(path)
+                if not clustered and (path / CLUSTER_FILE).exists():  # One write would fork the history.
+                    raise StartupError(
+                        f"{path} belongs to a cluster, and opens only with --cluster. "
+                        "To serve its data alone, back it up and restore that."
+                    )
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not any(path.iterdir()):  # One that holds other things is not ours to close to others.
                     path.chmod(0o700)

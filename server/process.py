@@ -11,6 +11,7 @@ import sys
 import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import uvloop
@@ -46,7 +47,7 @@ def prepare(settings: Settings) -> None:
 
 async def _serve(settings: Settings) -> None:
     stopping = on_signals()
-    async with _serving(settings) as uris:
+    async with _serving(settings, stopping) as uris:
         favour_short_requests()
         lines = [f"  {name:<5} {uri}" for name, uri in uris.items()]
         if not settings.login_required:
@@ -56,7 +57,7 @@ async def _serve(settings: Settings) -> None:
 
 
 @asynccontextmanager
-async def _serving(settings: Settings) -> AsyncIterator[dict[str, str]]:
+async def _serving(settings: Settings, stopping: asyncio.Event) -> AsyncIterator[dict[str, str]]:
     if settings.workers > 1:
         from .workers.supervisor import supervising
 
@@ -65,7 +66,8 @@ async def _serving(settings: Settings) -> AsyncIterator[dict[str, str]]:
     else:
         from .service import Service
 
-        async with Service(settings, show_password=show_password) as service:
+        stop = partial(asyncio.get_running_loop().call_soon_threadsafe, stopping.set)
+        async with Service(settings, show_password=show_password, stop=stop) as service:
             yield service.uris
 
 

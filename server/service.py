@@ -40,12 +40,14 @@ class Service:
         models: Models | None = None,
         show_password: Callable[[str], None] = print,
         peers: Peers | None = None,
+        stop: Callable[[], object] = lambda: None,
     ) -> None:
+        """`stop` is called, on any thread, if it can serve no longer. Its end then raises the reason."""
         self.addresses: dict[str, Address] = {}  # As bound, by listener.
         self.uris: dict[str, str] = {}
         self.entrances: dict[str, Admit] = {}  # Where each listener takes an accepted socket.
         self._settings = settings
-        self._peers = peers or Peers()
+        self._peers = peers or (_cluster(settings, stop) if settings.cluster else Peers())
         self._procedures = procedures
         self._models = models
         self._show_password = show_password
@@ -59,6 +61,8 @@ class Service:
 
     async def __aexit__(self, *_: object) -> None:
         await self._started.aclose()
+        if self._peers.failure is not None:
+            raise StartupError(self._peers.failure)
 
     async def _start(self, started: AsyncExitStack) -> None:
         settings = self._settings
@@ -90,6 +94,7 @@ class Service:
             )
 
     async def _drain(self) -> None:
+        self._peers.address = ""
         await asyncio.gather(*(close() for close in self._closers))
 
     def _load_certificate(self) -> "Certificate | None":
@@ -105,7 +110,7 @@ class Service:
         tls, required = certificate and certificate.context(), settings.tls == "required"
         scheme = "bolt" if not required else "bolt+s" if settings.tls_certificate else "bolt+ssc"
         self._bound("Bolt", scheme, address)
-        engine.address = settings.advertised_address or str(address)
+        engine.address = self._peers.address = settings.advertised_address or str(address)
         listener = Listener(
             engine, engine.executor, limits, tls, required, settings.advertised_address, self._peers.ids()
         )
@@ -155,3 +160,11 @@ class Service:
         self.addresses[name.lower()] = address
         self.uris[name] = f"{scheme}://{address}"
         self.engine.ports.add(address.port)
+
+
+def _cluster(settings: Settings, stop: Callable[[], object]) -> Peers:
+    try:
+        from .cluster import Cluster
+    except ModuleNotFoundError as error:
+        raise StartupError(f"--cluster needs the `cluster` extra: {error.name} is not installed.") from error
+    return Cluster(settings, stop)

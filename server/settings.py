@@ -59,6 +59,15 @@ class Settings:
     tls_key: Path | None = _option(None, "The PEM private key of --tls-certificate.")
     import_folder: Path | None = _option(None, "The only folder that LOAD CSV may read.")
 
+    cluster: str | None = _option(None, "NATS addresses, with commas between. Needs the 'cluster' extra.")
+    cluster_name: str = _option("default", "Tells apart the clusters that share one NATS.")
+    cluster_credentials: Path | None = _option(None, "A NATS .creds file.")
+    cluster_tls_ca: Path | None = _option(None, "The PEM authority that NATS's certificates must come from.")
+    cluster_tls_certificate: Path | None = _option(None, "A PEM certificate chain to show to NATS.")
+    cluster_tls_key: Path | None = _option(None, "The PEM private key of --cluster-tls-certificate.")
+    cluster_lease: float = _option(3.0, "Seconds for which a server that is cut off serves on.", minimum=0.5)
+    cluster_log_size: int = _option(1024, "Mebibytes of log between two snapshots, at least.", minimum=1)
+
     embedder: tuple[str, ...] = _option((), "An embedding model that databases may use. Repeatable.")
     reranker: str | None = _option(None, "The reranking model.")
 
@@ -105,10 +114,33 @@ class Settings:
             raise StartupError("--tls-certificate has no effect without --tls.")
         if self.import_folder is not None and not self.import_folder.is_dir():
             raise StartupError(f"--import-folder: {self.import_folder} is not a folder.")
+        self._check_cluster()
         if not self.login_required:
             for address in (self.bolt, self.http, self.grpc):
                 if address is not None and not address.loopback:
                     raise StartupError(f"NEO4J_AUTH=none is allowed only on loopback, and {address} is not.")
+
+    def _check_cluster(self) -> None:
+        for option in (each for each in fields(self) if each.name.startswith("cluster_")):
+            name, value = "--" + option.name.replace("_", "-"), getattr(self, option.name)
+            if self.cluster is None and value != option.default:
+                raise StartupError(f"{name} has no effect without --cluster.")
+            if isinstance(value, Path) and not value.is_file():
+                raise StartupError(f"{name}: {value} is not a file.")
+        if self.cluster is None:
+            return
+        if self.workers > 1:
+            raise StartupError(
+                "--workers and --cluster cannot be combined. Run more servers, each with its own --data."
+            )
+        if not all(re.fullmatch(r"(nats|tls)://([^/]+@)?[^/@\s]+", each) for each in self.cluster.split(",")):
+            raise StartupError("--cluster must be nats://HOST:PORT or tls://HOST:PORT, with commas between.")
+        if not re.fullmatch(r"[a-z0-9-]{1,63}", self.cluster_name):
+            raise StartupError("--cluster-name must be 1 to 63 lower-case ASCII letters, digits and dashes.")
+        if (self.cluster_tls_certificate is None) != (self.cluster_tls_key is None):
+            raise StartupError("--cluster-tls-certificate and --cluster-tls-key must be given together.")
+        if self.bolt.host in ("0.0.0.0", "::") and self.advertised_address is None:
+            raise StartupError(f"--cluster needs --advertised-address, as no client can dial {self.bolt}.")
 
     @property
     def login_required(self) -> bool:
@@ -136,5 +168,6 @@ def _spell(value: Any) -> str:
     if type(value) is tuple:
         return ";".join(map(_spell, value))
     if type(value) is str:
-        return re.sub(r"url=[^,]*", "url=(hidden)", value)  # A model's endpoint may carry credentials.
+        # A model's endpoint, or an address of NATS, may carry credentials.
+        return re.sub(r"://[^/]*@", "://(hidden)@", re.sub(r"url=[^,]*", "url=(hidden)", value))
     return "" if value is None else str(value).lower() if type(value) is bool else str(value)

@@ -32,5 +32,18 @@ class CommitFailed(PageboltError):
     code = "Neo.DatabaseError.Transaction.TransactionCommitFailed"
 
 
+class OutcomeUnknown(PageboltError):
+    """Not transient, so that no driver runs the transaction again."""
+
+    code = "Neo.DatabaseError.Transaction.TransactionOutcomeUnknown"
+    gql_status = "08007"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The commit was sent to the cluster's log, and no answer came. It may or may not take effect: "
+            "look before you run it again."
+        )
+
+
 class UnknownFormat(PageboltError):
     code = "Neo.DatabaseError.General.StorageDamageDetected"

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any
 
+from ...storage.errors import OutcomeUnknown
 from ...values.errors import PageboltError
 from ..context import Context
 from .errors import TransactionStartFailed
@@ -58,7 +59,7 @@ class Batching:
                     committed += 1
             except PageboltError as error:
                 self.context.control.check()
-                if self.on_error == "FAIL":
+                if self.on_error == "FAIL" or isinstance(error, OutcomeUnknown):  # It may have committed.
                     error.args = (f"{error.message} (Transactions committed: {committed})",)
                     raise
                 self._reset(counters)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from secrets import token_urlsafe
 
 from ...storage import Store
+from ...storage.errors import Conflict
 from ..settings import StartupError
 from .authority import Authority, resolve
 from .logins import LoginGate, hash_password, wrong_credentials
@@ -58,7 +59,10 @@ class Accounts:
                 log.info("NEO4J_AUTH sets only the first account, and this directory has accounts already.")
             return None
         records.save(User(name=name, password=hash_password(password), roles=("admin",)))
-        transaction.commit()
+        try:
+            transaction.commit()
+        except Conflict:  # Another server of the cluster was quicker.
+            return None
         return None if auth else password
 
     def authority(self, login_id: str, impersonated: str | None, database: str | None) -> Authority:

@@ -4,12 +4,14 @@ A record's class name is its label and its fields are its properties, so both ar
 Records refer to each other by permanent id: a name that is used again inherits nothing.
 """
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from time import time
 from typing import TypeVar
 from uuid import uuid4
 
 from ...storage import Constraint, Store, Transaction
+from ...storage.errors import Conflict
 from ...values.graph import Node
 
 DEFAULT_DATABASE = "neo4j"
@@ -117,13 +119,17 @@ class Records:
 
 
 def install(store: Store) -> None:
-    """Fill an empty `system` store. A first start that was cut short is taken up where it stopped."""
+    """Fill an empty `system` store. A first start that was cut short is taken up where it stopped.
+
+    The servers of a new cluster all try, and any one of them may be first with each step.
+    """
     transaction = store.begin()
     if not transaction.catalog.constraints:
         for kind in (User, Role, Database, DroppedDatabase):
             transaction.create_constraint(_unique(kind, "id"))
             transaction.create_constraint(_unique(kind, "name"))
-        transaction.commit()
+        with suppress(Conflict):
+            transaction.commit()
     transaction = store.begin()
     records = Records(transaction)
     if not records.count(Role):
@@ -131,7 +137,8 @@ def install(store: Store) -> None:
             records.save(Role(id=name, name=name, level=level))
         records.save(Database(id=SYSTEM, name=SYSTEM))
         records.save(Database(name=DEFAULT_DATABASE))
-        transaction.commit()
+        with suppress(Conflict):
+            transaction.commit()
 
 
 def _unique(kind: type[Record], key: str) -> Constraint:

@@ -50,14 +50,18 @@ class Database:
     def bookmark(self, revision: int) -> str:
         return f"{self._bookmark_prefix}:{revision}"
 
-    def check_bookmarks(self, bookmarks: Sequence[str], revision: int) -> None:
-        """A commit is visible before its bookmark is sent, so there is never anything to wait for."""
+    def await_bookmarks(self, bookmarks: Sequence[str], control: Control) -> None:
+        """A commit is visible before its bookmark is sent. Only a read's can be ahead, of another server."""
         for bookmark in bookmarks:
             prefix, _, number = bookmark.rpartition(":")
             if not (prefix.startswith("pagebolt:") and number.isdecimal() and len(number) < 20):
                 raise InvalidBookmark("A bookmark was not issued by Pagebolt.")
-            if prefix == self._bookmark_prefix and int(number) > revision:
-                raise BookmarkNotReached("A bookmark names a revision that this database has not reached.")
+            if prefix == self._bookmark_prefix and int(number) > self.store.revision:
+                self.store.catch_up(control)
+                if int(number) > self.store.revision:
+                    raise BookmarkNotReached(
+                        "A bookmark names a revision that this database has not reached."
+                    )
 
     def close(self) -> None:
         self.search.close()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import inf
 from time import monotonic
@@ -79,15 +79,14 @@ class Engine:
         self.transaction_numbers = peers.ids()
         with ExitStack() as opened:
             directory = DataDirectory(settings.data)
-            if not peers.supervised:
-                opened.enter_context(directory.claim())
+            opened.enter_context(peers.claim(directory))
             self.databases = Databases(directory.databases, settings, models, peers)
             opened.callback(self.databases.close)
             self.id = self.databases.system.store.id
+            self.streams = peers.open_registry(directory.cursors, cursor_limits(settings), observer)
+            opened.callback(self.streams.close)
+            opened.enter_context(peers.following(self.databases))
             self.accounts = Accounts(self.databases.system.store, peers.logins())
-            self.streams = opened.enter_context(
-                closing(continuation.Registry(directory.cursors, cursor_limits(settings), observer))
-            )
             self.maintenance = Maintenance(self)
             opened.callback(self.maintenance.stop)
             self.executor = ThreadPoolExecutor(settings.share(settings.threads), "statement")
@@ -109,8 +108,12 @@ class Engine:
             "none",
         ):
             raise Unauthorized(f"Unsupported authentication token: scheme '{scheme[:20]}' is not 'basic'.")
+        self.peers.require_current(Control())
         attempt = self._log_in(token.get("principal"), token.get("credentials"), client)
         return Session(self, attempt.finish(), client)
+
+    def routes(self) -> Sequence[str]:
+        return self.peers.routes()
 
     def discovery(self, address: str) -> Mapping[str, Any]:
         secure = "+s" if self.settings.tls == "required" else ""
@@ -139,6 +142,8 @@ class Engine:
     # For listeners that are written with asyncio.
 
     async def authenticate(self, name: str | None, password: str | None, client: Client) -> Session:
+        control = Control()
+        await self.call(control, self.peers.require_current, control)
         attempt = self._log_in(name, password, client)
         if attempt.slow_step is None:
             return Session(self, attempt.finish(), client)

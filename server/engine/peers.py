@@ -7,16 +7,22 @@ other questions. `Peers` itself is for a process that is alone; `workers` and `c
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import count
 from pathlib import Path
 from time import time
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
+from ...continuation import Limits, Observer, Registry
 from ...storage import Store
 from ...values.control import Control
 from ...values.errors import PageboltError
 from ..accounts.logins import LoginGate, Logins
+from ..directory import DataDirectory
 from .turns import Turns, Writer
+
+if TYPE_CHECKING:
+    from .databases import Databases
 
 # Called on a thread, with a `Control` and the question's arguments. Those and the answer are Cypher values.
 Answer = Callable[..., Any]
@@ -46,6 +52,8 @@ class Peers:
     def __init__(self) -> None:
         self.started = time()  # When the server did.
         self.answers: dict[str, Answer] = {}
+        self.address = ""  # Where clients reach this process's Bolt, while it takes them.
+        self.failure: str | None = None  # Why it had to stop.
 
     def ids(self) -> Iterator[int]:
         """For transactions and connections: numbers that no other process gives."""
@@ -71,3 +79,27 @@ class Peers:
 
     def logins(self) -> LoginGate:
         return Logins()
+
+    # The rest matters to a process that has its own copy of the data, which can be behind the others'.
+
+    def claim(self, directory: DataDirectory) -> AbstractContextManager[object]:
+        """For as long as the engine uses the directory."""
+        return nullcontext() if self.supervised else directory.claim()
+
+    def open_registry(self, directory: Path, limits: Limits, observer: Observer | None) -> Registry:
+        return Registry(directory, limits, observer)
+
+    def following(self, databases: "Databases") -> AbstractContextManager[None]:
+        """For as long as the databases are to be kept current. They are once it has been entered."""
+        return nullcontext()
+
+    @property
+    def serving(self) -> bool:
+        return True
+
+    def require_current(self, control: Control) -> None:
+        """Call before a request reads the accounts or cursors. It may wait, and refuses unless `serving`."""
+
+    def routes(self) -> list[str]:
+        """The Bolt addresses of all servers. Empty if there is just the one that the client has dialled."""
+        return []

@@ -131,6 +131,10 @@ class Statement:
         return self.owner.engine.address
 
     @property
+    def routes(self) -> list[str]:
+        return self.owner.engine.peers.routes()
+
+    @property
     def server_id(self) -> str:
         return self.owner.engine.id
 

@@ -72,6 +72,7 @@ class Transaction:
         self._bookmark: str | None = None
         if timeout := min(filter(None, (options.timeout, engine.settings.transaction_timeout)), default=None):
             control.deadline = monotonic() + timeout
+        engine.peers.require_current(control)
         self.authority = engine.accounts.authority(
             session.user_id, options.impersonated_user, options.database
         )
@@ -136,6 +137,7 @@ class Transaction:
         RUNNING[thread] = self.control
         try:
             self.control.check()
+            self.engine.peers.require_current(self.control)
             return step(*arguments)
         except Exception as error:
             self.rollback()
@@ -178,12 +180,12 @@ class Transaction:
     def _enter(self) -> None:
         authority, databases = self.authority, self.engine.databases
         if authority.sees_graph:
-            workspace = Workspace(databases.get(authority.database.id, self.control), self.scope, self)
+            database, scope = databases.get(authority.database.id, self.control), self.scope
         else:
-            workspace = Workspace(databases.system, _BLIND, self)
+            database, scope = databases.system, _BLIND
         if self._options.bookmarks:
-            workspace.database.check_bookmarks(self._options.bookmarks, workspace.transaction.revision)
-        self._workspace = workspace
+            database.await_bookmarks(self._options.bookmarks, self.control)
+        self._workspace = Workspace(database, scope, self)
 
     def _run(self, query: str, parameters: dict[str, Any], whole: bool) -> Result:
         statement = self._prepare(query, parameters)

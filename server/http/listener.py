@@ -79,6 +79,8 @@ class HttpListener:
         return json_reply({**discovery, "query": f"{base}/query/v2", "retrieve": f"{base}/retrieve"})
 
     async def _health(self, request: web.Request) -> web.Response:
+        if not self._engine.peers.serving:
+            return json_reply({"status": "unavailable"}, status=503)
         return json_reply({"status": "ok"})
 
     async def _exposition(self, request: web.Request) -> web.Response:

@@ -48,6 +48,9 @@ class Backend:
     def discovery(self, address):
         return {"bolt_direct": f"bolt://{address}"}
 
+    def routes(self):
+        return []
+
     def allows_origin(self, origin, address):
         return origin == "http://friend.test"
 
