@@ -24,11 +24,7 @@ PASSWORD = "a test password"
 AUTH = ("neo4j", PASSWORD)
 
 TOPOLOGY = os.environ.get("PAGEBOLT_TOPOLOGY", "")
-_TOPOLOGIES = {
-    "": "support.server:OneProcess",
-    "workers": "support.workers:Workers",
-    "cluster": "support.cluster:ClusterServer",
-}
+_TOPOLOGIES = {"workers": "workers:Workers", "cluster": "cluster:ClusterServer"}
 
 
 class Graph:
@@ -77,7 +73,9 @@ class Server(ServerProcess):
     """A `pagebolt serve` process, with handles on its databases. Keywords are those of `ServerProcess`."""
 
     def __new__(cls, *_arguments, **_options):
-        return super().__new__(resolve_name(_TOPOLOGIES[TOPOLOGY]) if cls is Server else cls)
+        if cls is Server and TOPOLOGY:
+            return super().__new__(resolve_name(f"{__package__}.{_TOPOLOGIES[TOPOLOGY]}"))
+        return super().__new__(cls)
 
     def __init__(self, directory, *, auth=AUTH, **options):
         super().__init__(directory, auth=auth, **{"log_level": "debug"} | options)
