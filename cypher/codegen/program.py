@@ -5,9 +5,11 @@ that are still needed, and a new routine loops over what the operator makes of t
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
+from ...storage.keys import rank
 from ..functions import Function
 from ..planner import operators as op
 from ..planner.terms import Body, Operator, Slot, is_plain
@@ -102,9 +104,10 @@ class _Bodies(Reading):
         window = self._row_count(operator.skip, "SKIP", 0), self._row_count(operator.limit, "LIMIT", None)
         if keys:
             descending = self.constant(tuple(key.descending for key in keys))
-            self.loop(
-                target, self.call(rows.ordered, earlier, descending, *window, self.memory, "context.control")
-            )
+            order = rows.ordered
+            if isinstance(operator, op.Sort) and operator.ranked_by is not None:
+                order = partial(rows.ordered_in_runs, partial(rank, operator.ranked_by))
+            self.loop(target, self.call(order, earlier, descending, *window, self.memory, "context.control"))
         else:
             self.loop(target, self.call(rows.sliced_after_writes if wrote else rows.sliced, earlier, *window))
 

@@ -77,6 +77,13 @@ class Reading(Expressions):
         transaction, index = self.of_transaction(), self.constant(seek.index)
         given = {"lower": seek.lower, "upper": seek.upper, "prefix": seek.prefix}
         bounds = [f"{name}={self.value(bound)}" for name, bound in given.items() if bound is not None]
+        if seek.descending is not None:
+            values = row_of(self.value(choice.value) for choice in seek.equal)
+            way = repr(seek.descending)
+            found = self.call(finding.in_order, transaction, index, values, way, *bounds)
+            return (
+                self.call(finding.whole_label, transaction, index, found, way) if seek.whole_label else found
+            )
         if not bounds and not any(choice.many for choice in seek.equal):
             values = row_of(self.value(choice.value) for choice in seek.equal)
             return f"{transaction}.{'seek_key' if seek.is_exact else 'seek'}({index}, {values})"

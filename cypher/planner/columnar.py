@@ -98,6 +98,8 @@ def _can_thin(operator: Operator, is_deterministic: Deterministic) -> bool:
 def _stops_early(operators: Sequence[Operator]) -> bool:
     """Whether a LIMIT may leave rows unread."""
     for operator in operators:
+        if isinstance(operator, op.Sort) and operator.ranked_by is not None:
+            return True
         if isinstance(operator, op.Sort | op.Aggregation):
             break
         if isinstance(operator, op.Slice) and operator.limit is not None:

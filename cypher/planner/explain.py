@@ -120,8 +120,8 @@ def _name(operator: Operator) -> str:
             return f"Expand({'Into' if into else 'All'})"
         case op.Repeat(into=into, pruned=pruned):
             return f"VarLengthExpand({'Pruning,BFS,' * pruned}{'Into' if into else 'All'})"
-        case op.Sort(limit=limit):
-            return "Sort" if limit is None else "Top"
+        case op.Sort(limit=limit, ranked_by=index):
+            return "Sort" if limit is None else "Top" if index is None else "PartialTop"
         case op.Slice(limit=limit):
             return "Skip" if limit is None else "Limit"
         case op.Apply(optional=True):

@@ -184,7 +184,9 @@ class GraphBuilder:
             graph.pending[slot] = None
         else:
             self.pipeline.add(Resolve(slot, known, self.pipeline.planning.foreign_entities))
-        if name is not None:
+        if name is not None and names is self.pipeline.names:
+            self.pipeline.rename(name, slot)
+        elif name is not None:
             names[name] = slot
         return slot
 

@@ -53,6 +53,8 @@ class IndexSeek(Operator):
     lower: Expression | None = None
     upper: Expression | None = None
     prefix: Expression | None = None
+    descending: bool | None = None  # Unless None, it gives them by the rank of that next property.
+    whole_label: bool = False  # It also gives those that lack the property.
 
     @property
     def is_unique(self) -> bool:
@@ -243,6 +245,7 @@ class Sort(Operator):
     keys: tuple[tree.SortKey, ...]
     skip: Expression | None
     limit: Expression | None
+    ranked_by: "Index | None" = None  # Its rows come in this index's order of the first key.
 
 
 @operator

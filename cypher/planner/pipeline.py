@@ -9,7 +9,7 @@ from .eagerness import with_barriers
 from .operators import Filter, Project
 from .pruning import pruned
 from .statistics import Statistics
-from .terms import Body, Operator, Slot, slot_for
+from .terms import Body, Current, Operator, Slot, slot_for
 
 _MOST_ROWS = 1e30
 
@@ -64,6 +64,18 @@ class Pipeline:
         if new:
             self.add(Project(tuple(new.values()), tuple(values[name] for name in new)))
         return {name: value if isinstance(value, Slot) else new[name] for name, value in values.items()}
+
+    def take_up_matched(self, inner: "Pipeline") -> None:
+        """What a procedure gave, and `inner` has matched, is from here on the transaction's own version."""
+        matched = [name for name, slot in self.names.items() if inner.names.get(name, slot) is not slot]
+        if self.planning.foreign_entities:
+            for name, slot in self.project({name: Current(self.names[name]) for name in matched}).items():
+                self.rename(name, slot)
+
+    def rename(self, name: str, slot: Slot) -> None:
+        self.names[name] = slot
+        if name in self.kept:
+            self.kept = self.kept | {name: slot}
 
     def body(self, outputs: Iterable[tree.Expression] = (), *, as_set: bool = False) -> Body:
         """With `as_set`, whoever runs it does not care how often a row comes."""

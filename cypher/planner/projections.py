@@ -6,6 +6,7 @@ from math import sqrt
 from ..syntax import tree
 from . import operators as op
 from .binding import CSV_NAMES, bind
+from .ordering import read_in_order
 from .pipeline import Pipeline
 from .terms import IdOf, Slot, conjuncts, slot_for, slots_used
 
@@ -38,7 +39,8 @@ def plan_projection(clause: tree.Projection, pipeline: Pipeline) -> None:
         keys = [tree.SortKey(holding.get(key.expression) or key.expression, key.descending) for key in keys]
         needed = {slot for key in keys for slot in slots_used(key.expression)}
         compute([slot for slot in waiting if slot in needed])
-        pipeline.add(op.Sort(tuple(keys), skip, limit), kept)
+        index = None if limit is None else read_in_order(keys[0], pipeline)
+        pipeline.add(op.Sort(tuple(keys), skip, limit, index), kept)
     elif skip is not None or limit is not None:
         pipeline.add(op.Slice(skip, limit), kept)
     compute(list(waiting))

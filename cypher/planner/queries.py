@@ -86,6 +86,7 @@ def _plan_clause(clause: tree.Clause, pipeline: Pipeline) -> None:
             if isinstance(clause, tree.ProcedureCall) and not new:
                 pipeline.extend(inner)
             else:
+                pipeline.take_up_matched(inner)
                 pipeline.add(_apply(inner, new, True, pipeline), max(inner.rows / (pipeline.rows or 1), 1))
         case tree.Match():
             plan_routes(clause, pipeline)

@@ -60,6 +60,17 @@ class Statistics:
             self._rows_per_key[index.id] = self._transaction.estimate(index)
         return self._rows_per_key[index.id]
 
+    def is_filled(self, index: "Index") -> bool:
+        """False of one that this transaction has made: it gets its entries at commit."""
+        return self._transaction.is_filled(index)
+
+    def is_required(self, entity: str, label: str, key: str) -> bool:
+        """Whether a constraint gives every committed entity of a label this property."""
+        return any(
+            rule.kind != "UNIQUE" and (rule.entity, rule.label) == (entity, label) and key in rule.properties
+            for rule in self._transaction.catalog.constraints.values()
+        )
+
     def indexes(self, entity: str, label: str) -> list["Index"]:
         indexes = self._transaction.catalog.indexes.values()
         return [x for x in indexes if x.has_entries and x.entity == entity and x.labels == (label,)]

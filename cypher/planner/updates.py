@@ -57,10 +57,12 @@ def _each(labels: tree.Labels | None) -> Iterator[tree.Labels]:
 
 
 def plan_merge(clause: tree.Merge, pipeline: Pipeline) -> None:
-    match, create = pipeline.subquery(), pipeline.subquery()
+    match = pipeline.subquery()
     builder = GraphBuilder(match)
     builder.add([clause.pattern])
     solve(builder.graph, match)
+    pipeline.take_up_matched(match)
+    create = pipeline.subquery()
     plan_create([clause.pattern], create, merging=True)
     new = [name for name in create.names if name not in pipeline.names]
     plan_set(clause.on_create, create)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, product
 from typing import TYPE_CHECKING, Any
 
+from ...storage import keys
 from ...values.graph import Entity, Node, Relationship
 from ...values.limits import MAX_INTEGER
 from ...values.order import group_key
@@ -78,7 +79,7 @@ def seek(
     prefix: Any = UNBOUNDED,
 ) -> Iterable[Any]:
     """`equal` has the candidates for each of the index's first properties."""
-    if lower is None or upper is None or not (prefix is UNBOUNDED or type(prefix) is str):
+    if _out_of_bounds(lower, upper, prefix):
         return ()
     lower, upper = (None if bound is UNBOUNDED else bound for bound in (lower, upper))
 
@@ -91,6 +92,48 @@ def seek(
     found = chain.from_iterable(map(find, product(*equal)))
     # A seek may give strangers, so two seeks may give the same entity.
     return once_each(found) if any(len(values) > 1 for values in equal) else found
+
+
+def in_order(
+    transaction: "Transaction",
+    index: "Index",
+    equal: Sequence[Any],
+    descending: bool,
+    lower: Any = UNBOUNDED,
+    upper: Any = UNBOUNDED,
+    prefix: Any = UNBOUNDED,
+) -> Iterable[Any]:
+    """What `seek` gives, by the rank of the property after the `equal` ones."""
+    if _out_of_bounds(lower, upper, prefix):
+        return ()
+    if prefix is not UNBOUNDED:
+        spans = [keys.beginning(index, equal, prefix)]
+    elif lower is upper is UNBOUNDED:
+        spans = keys.by_type(index, equal)
+    else:
+        spans = [keys.between(index, equal, *(None if x is UNBOUNDED else x for x in (lower, upper)))]
+    return transaction.in_order(index, index.properties[len(equal)], spans, descending)
+
+
+def whole_label(
+    transaction: "Transaction", index: "Index", indexed: Iterable[Any], descending: bool
+) -> Iterator[Any]:
+    """Those in an index on one property, and where ORDER BY has nulls, the rest of its label.
+
+    A plan descends only if a constraint demands the property, so then only what is not committed can lack it.
+    """
+
+    def lacking() -> Iterator[Any]:
+        scan = transaction.nodes if index.entity == "NODE" else transaction.relationships
+        if transaction.changed or not descending:
+            yield from (each for each in scan(index.labels[0]) if each.get(index.properties[0]) is None)
+
+    return chain(lacking(), indexed) if descending else chain(indexed, lacking())
+
+
+def _out_of_bounds(lower: Any, upper: Any, prefix: Any) -> bool:
+    """Whether no value can pass."""
+    return lower is None or upper is None or not (prefix is UNBOUNDED or type(prefix) is str)
 
 
 def both_ways(relationship: Relationship) -> Sequence[tuple[int, int]]:

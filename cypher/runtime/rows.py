@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, groupby, islice
 from sys import maxsize
 from typing import Any
 
@@ -84,6 +84,21 @@ def ordered(
     while len(best) == keep > 0 and (rivals := _rivals(rows, best[-1][0], descending, max(keep, _SPARE))):
         best = _sorted(best + rivals, descending, control)[:keep]
     yield from islice(best, skip, None)
+
+
+def ordered_in_runs(
+    rank: Callable[[Any], Any],
+    rows: Iterator[Row],
+    descending: Sequence[bool],
+    skip: int,
+    limit: int,
+    memory: Memory,
+    control: Control,
+) -> Iterator[Row]:
+    """`ordered`, for rows that come in the order of their first key's rank. It reads no more than it must."""
+    runs = groupby(rows, lambda row: rank(row[0]))
+    each = (ordered(run, descending, 0, skip + limit, memory, control) for _, run in runs)
+    return sliced(chain.from_iterable(each), skip, limit)
 
 
 def _rivals(rows: Iterator[Row], last: Any, descending: Sequence[bool], count: int) -> list[Row]:

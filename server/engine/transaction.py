@@ -134,10 +134,11 @@ class Transaction:
         """Do one request. If it fails, so has the transaction."""
         self.busy_since, self.idle_since = monotonic(), None
         thread = get_ident()
-        RUNNING[thread] = self.control
+        control = RUNNING[thread] = self.control
+        control.held = {}
         try:
-            self.control.check()
-            self.engine.peers.require_current(self.control)
+            control.check()
+            self.engine.peers.require_current(control)
             return step(*arguments)
         except Exception as error:
             self.rollback()
@@ -149,8 +150,9 @@ class Transaction:
             raise
         finally:
             del RUNNING[thread]
+            control.held = None
             self.idle_since = monotonic()
-            if self.control.stopped is not None:
+            if control.stopped is not None:
                 self.rollback()
 
     def touch(self) -> None:

@@ -194,6 +194,21 @@ def test_a_write_through_a_hit_builds_on_the_whole_and_latest_node(graph):
     assert dict(graph.value("MATCH (n) RETURN n")) == {"k": 0, "content": "the same words", "views": 60}
 
 
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "MATCH (node)",
+        "OPTIONAL MATCH (node)-->()",
+        "MERGE (node)-[:SEEN]->(:Reader)",
+        "CALL (node) { OPTIONAL MATCH (node)-->() WITH 1 AS one RETURN node AS whole } WITH whole AS node",
+    ],
+)
+def test_a_hit_that_has_been_matched_is_the_whole_node(graph, clause):
+    same_documents(graph, 1)
+    hit = "CALL db.retrieve({query: 'same', include_properties: ['k']}) YIELD node"
+    assert graph.value(f"{hit} {clause} RETURN node.content") == "the same words"
+
+
 def test_start_in_a_transaction_uses_its_snapshot_and_survives_its_rollback(graph):
     same_documents(graph, 3)
     with graph.session() as session, session.begin_transaction() as transaction:
