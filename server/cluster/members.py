@@ -103,7 +103,7 @@ class Members:
             beat = Heartbeat(monotonic(), self.lease, *describe())
             self._link.start(commits.announce(HEARTBEAT, pack(list(beat))))
             await asyncio.sleep(self.lease / _BEATS_PER_LEASE)
-            if held and monotonic() >= self.until:
+            if held and monotonic() >= self.until and not self._left:
                 log.warning("The lease has run out. Nothing is served until it is renewed.")
             held = monotonic() < self.until
 
