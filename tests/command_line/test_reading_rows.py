@@ -99,8 +99,9 @@ TABLE = "| a | b |\n" * 300
         ("a.csv", "name, kind\n\nTea, drink\n\nMilk, drink\n", {"name": "Tea", "kind": "drink"}),
         ("a.csv", "q,a\n\nWhy?,So.\nHow?,Thus.\n", {"q": "Why?", "a": "So."}),
         ("a.csv", "id,n\n\ntea,none\nmilk,2\n", {"id": "tea", "n": "none"}),
+        ("a.csv", "name,n\nTea,n/a\nMilk,2\n", {"name": "Tea", "n": "n/a"}),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_plain_table_is_not_doubted(pagebolt, write, stored, name, content, first):
     pagebolt("import", write(name, content), "--label", "A")
@@ -147,6 +148,12 @@ def test_the_last_row_can_keep_a_column_text(pagebolt, write, graph):
     assert graph.value("MATCH (n {id: '5'}) RETURN n.n") == 5
 
 
+@pytest.mark.parametrize("number", ["１２．５", "١٢٫٥"])
+def test_digits_of_another_script_stay_text_with_a_note(pagebolt, write, number):
+    result = pagebolt("import", write("a.csv", f"id,n\na,{number}\n"), "--label", "A")
+    assert f"`n` is kept as text because of '{number}'" in result.stderr
+
+
 def test_a_named_type_does_not_take_a_decimal_comma_for_thousands(pagebolt, write, stored):
     table = write("a.csv", "id;n\na;1,5\nb;1,500\n")
     result = pagebolt("import", table, "--label", "A", "--type", "n=float", "--decimal", "point", status=3)
@@ -172,6 +179,12 @@ RECORDS = [{"id": "007", "by": {"name": "Åsa"}, "tags": ["a"], "n": 1.5}, {"id"
 def test_json_in_its_usual_shapes(pagebolt, write, stored, name, content):
     pagebolt("import", write(name, content), "--label", "A")
     assert stored() == [{"id": "007", "by.name": "Åsa", "tags": ["a"], "n": 1.5}, {"id": 8, "n": 2}]
+
+
+def test_a_blank_record_is_passed_over_and_a_padded_name_still_restricts(pagebolt, write, stored):
+    records = [{" id": 1, " Allowed Roles ": "agent"}, {"id": None}, {}]
+    pagebolt("import", write("a.json", json.dumps(records)), "--label", "A")
+    assert stored() == [{"id": 1, "allowed_roles": ["agent"]}]
 
 
 def test_what_a_property_cannot_hold_is_kept_as_text(pagebolt, write, stored):
@@ -227,3 +240,14 @@ def test_parquet_keeps_its_types(pagebolt, stored):
         "by.name": "Ann",
         "raw": b"\x00\xff",
     }
+
+
+def test_a_partitioned_parquet_folder_keeps_the_columns_that_name_its_folders(pagebolt, stored):
+    needs.module("pyarrow")
+    import pyarrow as arrow
+    from pyarrow import parquet
+
+    rows = [{"id": 1, "tenant": "007", "lang": None}, {"id": 1, "tenant": "a/b c", "lang": "en"}]
+    parquet.write_to_dataset(arrow.Table.from_pylist(rows), "faq", ["tenant", "lang"])
+    pagebolt("import", "faq", "--label", "A")
+    assert stored() == [{"id": 1, "tenant": "007"}, rows[1]]

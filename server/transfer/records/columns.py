@@ -36,6 +36,7 @@ _SHAPES = {
     "datetime": rf"{_MOMENT}(?:Z|[-+]\d\d(?::?\d\d)?)",
     "local_date": r"(?:\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d|\d{4}[/.]\d\d?[/.]\d\d?"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})(?:,? \d\d?:\d\d.{0,12})?",
+    "other_digits": r"(?u:-?[^\D0-9][\d.,．，٫٬]*)",
     "amount": r"[$€£¥] ?-?\d[\d.,]*|-?\d[\d.,]*[ \u00a0]?(?:[%$€£¥]|(?<!\d)[A-Za-z]{1,4})",
 }
 _SHAPE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SHAPES.items()), re.ASCII)

@@ -20,6 +20,7 @@ from .options import RowOptions
 _SAMPLE_ROWS = 200
 _MOST_TITLES = 10
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+_STAND_IN = re.compile(r"[\d/]")  # As in `n/a` and `about 5`, which stand for values.
 _NAME = re.compile(r"(?:[^\W\d].{0,39}(?<![.?!]))?")
 
 
@@ -141,6 +142,6 @@ def _heads_values(row: Line, below: list[Line], options: RowOptions) -> bool:
     )
     for name, *cells in columns:
         shapes = {shape(cell) for cell in cells if cell not in nulls}
-        if name not in nulls and shapes and "text" not in shapes:
+        if name not in nulls and not _STAND_IN.search(name) and shapes and "text" not in shapes:
             return True
     return False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as arrow
 from pyarrow import parquet, types
@@ -17,10 +18,11 @@ _BATCH_ROWS = 1024
 _BUFFER_BYTES = 1 << 20  # Without a buffer, a row group's columns are read whole.
 _NANOS = {"s": NANOS_PER_SECOND, "ms": 1_000_000, "us": 1000, "ns": 1}
 _FLOAT_DIGITS = 15
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_parquet(file: File, report: Report) -> Iterator[Record]:
-    number = 0
+    number, partition = 0, _partition(file)
     try:
         with parquet.ParquetFile(file.path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as table:
             names = table.schema_arrow.names
@@ -29,10 +31,20 @@ def read_parquet(file: File, report: Report) -> Iterator[Record]:
             for batch in table.iter_batches(_BATCH_ROWS):
                 for values in zip(*map(_values, batch.columns)):
                     number += 1
-                    yield file.at(number), dict(zip(names, values))
+                    yield file.at(number), partition | dict(zip(names, values))
                 report.advance(file.size * batch.num_rows // table.metadata.num_rows)
     except (arrow.ArrowException, OSError, ValueError, OverflowError, PageboltError) as error:
         raise BadInput(f"the rest cannot be read as Parquet: {error}", number + 1) from error
+
+
+def _partition(file: File) -> dict[str, str | None]:
+    """Spark and pandas leave a partitioning column out of the files, and name folders as in `tenant=acme`."""
+    folders = (part.partition("=") for part in file.name.split("/")[:-1])
+    return {
+        unquote(name): None if value == _NO_PARTITION else unquote(value)
+        for name, equals, value in folders
+        if name and equals
+    }
 
 
 def _values(column: Any) -> list[Any]:

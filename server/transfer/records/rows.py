@@ -138,7 +138,8 @@ class Rows:
             for place, record in records:
                 try:
                     flat = flatten(record, partial(self._report.note, place))
-                    yield place, self._named_and_typed(flat)
+                    if any(value is not None for value in flat.values()):  # Or it is a blank row.
+                        yield place, self._named_and_typed(flat)
                 except BadInput as error:
                     self._report.error(place, str(error))
 
