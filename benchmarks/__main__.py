@@ -11,9 +11,12 @@ import click
 from .engines import PEERS
 from .measure import Options
 
-NAMES = ("load", "walk", "scifact", "help-centre", "queries", "mix", "graph", "start", "growth", "contention")
+NAMES = (
+    *("load", "walk", "scifact", "help-centre", "queries", "mix", "graph", "start", "growth", "contention"),
+    "worker-memory",
+)
 SUITES = {name: import_module(f".suites.{name.replace('-', '_')}", __package__) for name in NAMES}
-LISTING = "\n".join(f"{name:14}{suite.__doc__.splitlines()[0]}" for name, suite in SUITES.items())
+LISTING = "\n".join(f"{name:15}{suite.__doc__.splitlines()[0]}" for name, suite in SUITES.items())
 
 
 @click.command(epilog=f"\b\nSuites:\n{LISTING}")
