@@ -38,11 +38,8 @@ class OutcomeUnknown(PageboltError):
     code = "Neo.DatabaseError.Transaction.TransactionOutcomeUnknown"
     gql_status = "08007"
 
-    def __init__(self) -> None:
-        super().__init__(
-            "The commit was sent to the cluster's log, and no answer came. It may or may not take effect: "
-            "look before you run it again."
-        )
+    def __init__(self, cause: str = "The commit was sent to the cluster's log, and no answer came.") -> None:
+        super().__init__(f"{cause} It may or may not take effect: look before you run it again.")
 
 
 class UnknownFormat(PageboltError):

@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_FEWEST_THREADS = 24  # For a worker: more than logins that are being slowed can hold.
 _INLINE_SECONDS = 0.003
 
 
@@ -89,7 +90,8 @@ class Engine:
             self.accounts = Accounts(self.databases.system.store, peers.logins())
             self.maintenance = Maintenance(self)
             opened.callback(self.maintenance.stop)
-            self.executor = ThreadPoolExecutor(settings.share(settings.threads), "statement")
+            threads = max(settings.share(settings.threads), min(settings.threads, _FEWEST_THREADS))
+            self.executor = ThreadPoolExecutor(threads, "statement")
             opened.enter_context(self.executor)
             peers.answers |= everywhere.answers(self)
             self._opened = opened.pop_all()

@@ -2,7 +2,7 @@
 
 A writer's *tenure* runs from its first turn to its release. The keeper cannot see whether a holder is at
 work, so each process reports that several times within `PATIENCE`. One that has died reports nothing, and its
-writers are passed over like any that are idle. Turns are only advice, so if the keeper is gone, writers go on
+writers are passed over like any that are idle. Turns are only advice, so if the keeper fails, writers go on
 without them.
 """
 
@@ -14,7 +14,7 @@ from typing import Any
 
 from ...values.control import Control
 from ...values.errors import PageboltError
-from .peers import Answer, Gone
+from .peers import Answer
 from .turns import PATIENCE, Turns, Writer
 
 _REPORT_SECONDS = PATIENCE / 5
@@ -86,8 +86,10 @@ class TurnClient:
         with self._lock:
             id = self._tenures.setdefault((database, writer), next(self._ids))
             self._busy.set()
-        with suppress(Gone):
+        try:
             self._ask(writer.control, "take turns", id, database, keys)
+        except PageboltError:
+            writer.control.check()
 
     def release(self, database: str, writer: Writer) -> None:
         with self._lock:

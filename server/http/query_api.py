@@ -9,6 +9,7 @@ import msgspec
 from aiohttp import web
 
 from ...bolt.backend import Options
+from ...storage.errors import OutcomeUnknown
 from ...values.control import Control
 from ...values.errors import InvalidRequest, PageboltError
 from ...values.limits import check_extent
@@ -23,10 +24,6 @@ from .transactions import OpenTransaction, OpenTransactions, not_found, process_
 
 MEDIA_TYPES = (plain_json.MEDIA_TYPE, *typed_json.MEDIA_TYPES)
 _MAX_BYTES = 64 * MEBIBYTE  # Parsed JSON takes up to thirty times its size in memory.
-
-
-class OutcomeUnknown(PageboltError):
-    code = "Neo.DatabaseError.Transaction.TransactionCommitFailed"
 
 
 class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
@@ -109,14 +106,15 @@ class QueryApi:
     async def _continue(self, action: str, request: web.Request) -> web.Response:
         session, received = await self._receive(request)
         id = request.match_info["id"]
+        process, values = process_of(id), (action, id, session.user_id, *received)
+        if process == self._engine.peers.number:
+            return await self._continue_here(*values)
         try:
-            return await self._relay.send(process_of(id), action, id, session.user_id, *received)
-        except Gone as error:
-            if action != "commit" or isinstance(error, Absent):
-                raise not_found() from None
-            raise OutcomeUnknown(
-                "The process that had the transaction stopped. It may or may not have committed."
-            ) from None
+            return await self._relay.send(process, *values)
+        except PageboltError as error:  # Not the statement's: that comes as a reply.
+            if action == "commit" and not isinstance(error, Absent):
+                raise OutcomeUnknown(f"The commit was passed on to another process. {error}") from None
+            raise not_found() if isinstance(error, Gone) else error from None
 
     async def _continue_here(self, action: str, id: str, user_id: str, *received: Any) -> web.Response:
         call = await self._parse(Received(*received))

@@ -10,6 +10,7 @@ from aiohttp import web
 from ...values.control import Control
 from ...values.errors import PageboltError, Terminated
 from ..engine import Engine
+from ..engine.peers import Gone
 from .guard import error_reply
 
 _QUESTION = "continue HTTP transaction"
@@ -31,8 +32,6 @@ class Relay:
 
     async def send(self, process: int, *values: Any) -> web.Response:
         """Cancelling this cancels `handle`."""
-        if process == self._peers.number:
-            return await self._handle(*values)
         control = Control()
         try:
             asking = self._waiting.submit(self._peers.ask, control, process, _QUESTION, *values)
@@ -46,8 +45,11 @@ class Relay:
         try:
             while not wait([handling], _POLL_SECONDS).done:
                 control.check()
+        except PageboltError as stop:
+            handling.cancel()
+            raise Gone(stop.message) from None  # A commit may be past stopping, so this is no reply.
+        try:
             reply = handling.result()
         except PageboltError as error:
-            handling.cancel()
             reply = error_reply(error, query_api=True)
         return [reply.status, {str(name): value for name, value in reply.headers.items()}, reply.body]

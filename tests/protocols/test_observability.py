@@ -3,19 +3,11 @@
 import json
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from support.protocols import Refused, http_client, retriever
+from support.protocols import Refused, http_client, retriever, scrape
 from support.server import Server
 
 QUERY, TEXT = "aardvark", "aardvark zymurgy"
-
-
-def scrape(server):
-    """Each sample, by its name and the values of its labels."""
-    with http_client(server) as client:
-        families = text_string_to_metric_families(client.get("/metrics").raise_for_status().text)
-    return {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
 
 
 def fill(graph):

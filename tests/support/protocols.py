@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import grpc
 import httpx
 import neo4j
+from prometheus_client.parser import text_string_to_metric_families
 
 from pagebolt.server.grpc import pagebolt_pb2 as messages
 
@@ -45,6 +46,13 @@ def http_client(server, auth=..., trusted=None):
     context = ssl.create_default_context(cafile=trusted) if trusted else False  # Loading the CAs is slow.
     auth = server.auth if auth is ... else auth
     return httpx.Client(base_url=server.http_url, auth=auth, verify=context, timeout=60, trust_env=False)
+
+
+def scrape(server):
+    """Each sample of the metrics, by its name and the values of its labels."""
+    with http_client(server) as client:
+        families = text_string_to_metric_families(client.get("/metrics").raise_for_status().text)
+    return {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
 
 
 @contextmanager

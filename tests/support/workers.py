@@ -1,6 +1,5 @@
 """A server with several workers, and the means to reach a chosen one."""
 
-import time
 from contextlib import ExitStack, suppress
 from itertools import count
 from threading import Lock
@@ -8,10 +7,10 @@ from uuid import uuid4
 
 import neo4j
 import psutil
-from prometheus_client.parser import text_string_to_metric_families
 
-from support.protocols import http_client
-from support.server import Graph, Server
+from .protocols import scrape
+from .server import Graph, Server
+from .waiting import eventually
 
 
 def connection_of(driver):
@@ -20,12 +19,6 @@ def connection_of(driver):
     shown = "SHOW TRANSACTIONS YIELD * WHERE metaData.tag = $tag RETURN connectionId, clientAddress"
     [(id, address)] = Graph(driver, "system").rows(neo4j.Query(shown, metadata={"tag": tag}), tag=tag)
     return int(id.removeprefix("bolt-")) // 10**12, int(address.rpartition(":")[2])
-
-
-def eventually(look):
-    while not (found := look()):
-        time.sleep(0.02)
-    return found
 
 
 class Workers(Server):
@@ -48,16 +41,8 @@ class Workers(Server):
         ]
         return process
 
-    def metrics(self):
-        """Each sample, by its name and the values of its labels."""
-        with http_client(self) as client:
-            families = text_string_to_metric_families(client.get("/metrics").raise_for_status().text)
-        return {
-            (each.name, *each.labels.values()): each.value for family in families for each in family.samples
-        }
-
     def await_replacements(self, count):
-        eventually(lambda: self.metrics()["pagebolt_workers_replaced_total",] == count)
+        eventually(lambda: scrape(self)["pagebolt_workers_replaced_total",] == count)
 
     def driver_for_each(self, auth=...):
         """Drivers that each have a connection, and all to different workers."""
@@ -89,8 +74,7 @@ class Workers(Server):
 def await_death(process):
     """Its parent need not have buried it."""
     with suppress(psutil.NoSuchProcess):
-        while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
-            time.sleep(0.005)
+        eventually(lambda: process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1)
 
 
 class _InTurn:

@@ -1,6 +1,5 @@
 """Timeouts, termination, and clients that go away."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import neo4j
@@ -9,18 +8,13 @@ import pytest
 from pagebolt.cypher.procedure import Field, Procedure
 from support.accounts import create_user, fails_with
 from support.server import Graph, InProcessServer, Server
+from support.waiting import eventually
 
 ENDLESS = (
     "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a + b AS c WHERE c < 0 RETURN count(c)"
 )
 TIMED_OUT = "Neo.ClientError.Transaction.TransactionTimedOutClientConfiguration"
 TERMINATED = "Neo.ClientError.Transaction.Terminated"
-
-
-def eventually(look):
-    while not (found := look()):
-        time.sleep(0.02)
-    return found
 
 
 def tagged(graph, tag):

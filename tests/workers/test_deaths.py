@@ -16,9 +16,10 @@ import pytest
 from pagebolt.server.backup import back_up, restore
 from pagebolt.server.checking import check
 from support.paging import load, page, pages, values
-from support.protocols import http_client, retriever
+from support.protocols import http_client, retriever, scrape
 from support.server import OneProcess, StartFailed
-from support.workers import Workers, await_death, eventually
+from support.waiting import eventually
+from support.workers import Workers, await_death
 
 LOST = (neo4j.exceptions.ServiceUnavailable, neo4j.exceptions.IncompleteCommit)
 
@@ -39,7 +40,7 @@ def test_a_killed_worker_is_replaced_and_takes_only_its_transactions_with_it(mor
     with ExitStack() as opened:
         clients = [opened.enter_context(http_client(mortal)) for _ in range(2)]
         begun = [each.post("/db/neo4j/query/v2/tx", json={}).json()["transaction"]["id"] for each in clients]
-    before = mortal.metrics()
+    before = scrape(mortal)
     assert before["pagebolt_cursor_outcomes_total", "started"] == before["pagebolt_live_streams",] == 2
     assert before["pagebolt_open_transactions",] == before["pagebolt_workers",] == 2
     with doomed.session() as session, pytest.raises(LOST):
@@ -58,7 +59,22 @@ def test_a_killed_worker_is_replaced_and_takes_only_its_transactions_with_it(mor
     with http_client(mortal) as client:
         answers = [client.post(f"/db/neo4j/query/v2/tx/{id}/commit", json={}).status_code for id in begun]
     assert sorted(answers) == [202, 404]
-    assert mortal.metrics()["pagebolt_cursor_outcomes_total", "started"] == 2
+    assert scrape(mortal)["pagebolt_cursor_outcomes_total", "started"] == 2
+
+
+def test_a_relayed_commit_whose_worker_dies_is_not_called_failed(mortal):
+    base, graphs = "/db/neo4j/query/v2/tx", mortal.graph_on_each()
+    endless = (
+        "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a WHERE a + b < 0 RETURN count(a)"
+    )
+    with http_client(mortal) as owner, http_client(mortal) as other, ThreadPoolExecutor(1) as pool:
+        id = owner.post(base, json={}).json()["transaction"]["id"]
+        victim = mortal.process_of(graphs[int(id.partition("-")[0]) - 1])
+        committing = pool.submit(other.post, f"{base}/{id}/commit", json={"statement": endless})
+        eventually(lambda: endless in graphs[0].column("SHOW TRANSACTIONS YIELD currentQuery"))
+        victim.kill()
+        [error] = committing.result().json()["errors"]
+    assert error["code"] == "Neo.DatabaseError.Transaction.TransactionOutcomeUnknown"
 
 
 def test_a_worker_that_dies_with_the_write_lock_blocks_nobody(mortal):

@@ -20,7 +20,8 @@ from support.accounts import UNAUTHORIZED, create_user, fails_with
 from support.paging import GONE, load, page, refused, values
 from support.protocols import http_client, retriever, walk
 from support.server import Graph
-from support.workers import connection_of, eventually
+from support.waiting import eventually
+from support.workers import connection_of
 
 RATE_LIMIT = "Neo.ClientError.Security.AuthenticationRateLimit"
 INCREMENT = "MATCH (c:Counter) SET c.n = c.n + 1 RETURN c.n"
