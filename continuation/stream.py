@@ -1,11 +1,11 @@
 """A stream and its windows, and the bytes that they are kept as."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import msgpack
 import numpy as np
+from propcache.api import cached_property
 
 from ..search import Preparation, Window
 from ..search.members import Members, select

@@ -6,9 +6,9 @@ computed at different times, or by different processes, fit together.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 from .attributes import MISSING
 from .columns import among, run_starts

@@ -7,10 +7,10 @@ any retained revision gets the scores and statistics that it would have got then
 
 import mmap
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 
 from ..storage import Transaction
 from ..values.graph import Relationship

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import count
 from typing import Any, Literal
 
 import msgpack
+from propcache.api import cached_property
 
 from ..values.graph import Entity, Node, Relationship
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 
 from ...storage.column import Column
 from ...storage.columns import Field, Frame, Needs, Part, Way

@@ -1,12 +1,12 @@
 """A full-text index as one transaction sees it: the stored postings, with its own writes laid over them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from propcache.api import cached_property
 
 from ...storage import Index, Transaction
 from ...storage.catalog import KINDS

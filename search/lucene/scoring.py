@@ -11,10 +11,10 @@ document among the best, they are only looked up for the documents still in the 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from ..columns import NO_ROWS, distinct, kth_largest, run_starts
 from ..members import first

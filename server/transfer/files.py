@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TextIO
+
+from propcache.api import cached_property
 
 from .report import BadInput, Place
 
