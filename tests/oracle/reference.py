@@ -4,12 +4,12 @@ import json
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import astuple
-from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
 from oracle import outcomes
 from oracle.outcomes import Outcome, connect
+from propcache.api import cached_property
 
 from support.neo4j_peer import CACHE, VERSION, Neo4jPeer
 
