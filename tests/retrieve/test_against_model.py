@@ -14,13 +14,16 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from pagebolt.search.models import Models
 from support import brute_force
 from support.paging import GONE, hits, one_shot, page, pages, refused, values
 from support.server import InProcessServer, Server
+from support.sizes import LONG
 
 labels = st.sampled_from(["Doc", "Doc", "Note"])
 corpora = st.lists(st.tuples(labels, brute_force.documents), min_size=8, max_size=30)
 sizes = st.integers(1, 7)
+walks = st.lists(st.tuples(sizes, st.none() | brute_force.documents), min_size=1)  # A page, and then a write.
 
 
 class Corpus:
@@ -59,26 +62,40 @@ def reused_graph(server):
     server.drop_graph(graph)
 
 
-@settings(max_examples=150)
-@given(
-    corpora, brute_force.requests(), st.lists(st.tuples(sizes, st.none() | brute_force.documents), min_size=1)
-)
-def test_pages_are_slices_of_the_snapshot_whatever_is_written_between_them(
-    reused_graph, documents, request_, steps
-):
-    corpus = Corpus(reused_graph, documents)
-    stream, call, position = corpus.slots(request_), request_, 0
+def check_walk(graph, documents, request, steps):
+    corpus = Corpus(graph, documents)
+    stream, call, position = corpus.slots(request), request, 0
     while True:
         size, write = steps[position % len(steps)]
-        found = page(reused_graph, **call, n=size)
+        found = page(graph, **call, n=size)
         assert found["position"] == position
-        brute_force.check_page(found, stream, request_, size, corpus.documents)
+        brute_force.check_page(found, stream, request, size, corpus.documents)
         if not found["has_more"]:
             break
-        call, position = request_ | {"qid": found["qid"]}, position + size
+        call, position = request | {"qid": found["qid"]}, position + size
         if write:
             corpus.replace(corpus.pick(position), write)
             corpus.create([("Doc", write)])
+
+
+@settings(max_examples=150)
+@given(corpora, brute_force.requests(), walks)
+def test_pages_are_slices_of_the_snapshot_whatever_is_written_between_them(
+    reused_graph, documents, request_, steps
+):
+    check_walk(reused_graph, documents, request_, steps)
+
+
+def test_so_they_are_with_declared_indexes_and_reranking(tmp_path):
+    @settings(max_examples=1000 if LONG else 50)
+    @given(corpora, brute_force.requests_with_indexes_and_reranking(), walks)
+    def check(documents, request, steps):
+        check_walk(server.graph(), documents, request, steps)
+
+    with InProcessServer(tmp_path, auth=None, models=Models(reranker=brute_force.Reranker())) as server:
+        for statement in brute_force.INDEXES:
+            server.graph().run(statement)
+        check()
 
 
 @settings(max_examples=40)

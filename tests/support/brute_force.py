@@ -8,12 +8,18 @@ import math
 import operator
 import random
 
+import numpy as np
 from hypothesis import strategies as st
 
 WORDS = ["ash", "birch", "cedar", "elm", "fir"]
 _random = random.Random(1)
 VECTORS = [[_random.gauss(0, 1) for _ in range(16)] for _ in range(7)]
 TENANTS, ROLES = ["a", "b"], ["agent", "boss"]
+INDEXES = [
+    "CREATE FULLTEXT INDEX bodies FOR (n:Doc) ON EACH [n.body]",
+    "CREATE VECTOR INDEX places FOR (n:Doc) ON n.embedding "
+    "OPTIONS {indexConfig: {`vector.similarity_function`: 'euclidean'}}",
+]
 _BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 _text = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
@@ -92,6 +98,27 @@ def requests(draw):
     return request | draw(_present(options))
 
 
+@st.composite
+def requests_with_indexes_and_reranking(draw):
+    """For a database with the `INDEXES`, on a server with a `Reranker`."""
+    request = draw(requests().filter(lambda request: request["mode"] != "id"))
+    if "embedding" in request and draw(st.booleans()):
+        request["vector_index"] = "places"
+    if "query" in request and "search_properties" not in request and draw(st.booleans()):
+        request["text_index"] = "bodies"
+    if "query" in request and "order" not in request and draw(st.integers(0, 3)):
+        options = {"rerank_top_k": st.integers(1, 12), "rerank_min_score": _sometimes(st.integers(4, 16), 2)}
+        request |= {"rerank": True} | draw(_present(options))
+    return request
+
+
+class Reranker:
+    """The longer a text, the better."""
+
+    def score(self, query, texts):
+        return np.array([float(len(text)) for text in texts])
+
+
 def in_tenant(document, request):
     return "tenant" not in request or document.get("tenant") in (request["tenant"], "*")
 
@@ -120,8 +147,17 @@ def _eligible(document, request):
     )
 
 
+def _boosts(request):
+    return request.get("search_properties", {"body": 1} | ({} if "text_index" in request else {"title": 1}))
+
+
+def _indexed(document, request, key):
+    return key not in request or document["label"] == "Doc"
+
+
 def _bm25(corpus, request):
-    boosts, terms = request.get("search_properties", {"title": 1, "body": 1}), request["query"].split()
+    boosts, terms = _boosts(request), request["query"].split()
+    corpus = [document for document in corpus if _indexed(document, request, "text_index")]
 
     def weighed(document, count):
         return sum(boost * count(document.get(key, "").split()) for key, boost in boosts.items())
@@ -140,7 +176,10 @@ def _bm25(corpus, request):
     }
 
 
-def _similarity(one, other):
+def _similarity(one, request):
+    other = request["embedding"]
+    if "vector_index" in request:
+        return 1 / (1 + math.dist(one, other) ** 2)
     return (1 + sum(map(operator.mul, one, other)) / math.hypot(*one) / math.hypot(*other)) / 2
 
 
@@ -151,8 +190,11 @@ def _scores(corpus, eligible, request):
         branches.append((text, request.get("bm25_weight", 1)))
     if "embedding" in request:
         allowed = branches[0][0] if "match" in request else eligible
-        vectors = {k: eligible[k]["embedding"] for k in allowed if "embedding" in eligible[k]}
-        similar = {k: _similarity(vector, request["embedding"]) for k, vector in vectors.items()}
+        similar = {
+            k: _similarity(eligible[k]["embedding"], request)
+            for k in allowed
+            if "embedding" in eligible[k] and _indexed(eligible[k], request, "vector_index")
+        }
         branches.append(({k: s for k, s in similar.items() if s >= request.get("min_similarity", 0)}, 1))
     if len(branches) == 1:
         return branches[0][0]
@@ -164,6 +206,15 @@ def _scores(corpus, eligible, request):
             )
             fused[k] = fused.get(k, 0) + part
     return fused
+
+
+def _reranked(ranked, eligible, request):
+    def length(k):
+        return len("\n".join(eligible[k][key] for key in _boosts(request) if key in eligible[k]))
+
+    head, rest = ranked[: request["rerank_top_k"]], ranked[request["rerank_top_k"] :]
+    kept = [k for k in head if length(k) >= request.get("rerank_min_score", 0)]
+    return sorted(kept, key=length, reverse=True) + rest
 
 
 def slots(corpus, request):
@@ -180,6 +231,8 @@ def slots(corpus, request):
 
     budget = min(request.get("max_candidate_limit", len(scores)), request.get("ranked_limit", len(scores)))
     cut, ranked = budget < len(scores), sorted(scores, key=place)[:budget]
+    if "rerank" in request:
+        ranked = _reranked(ranked, eligible, request)
     scores = {k: scores[k] for k in ranked}
     members = ranked + (sorted(eligible.keys() - scores.keys(), key=place) if mode != "ranked" else [])
     groups = {}
