@@ -5,6 +5,7 @@ import time
 import neo4j
 import psutil
 import pytest
+from guards.background import running
 
 from support.accounts import ARGUMENT_ERROR, fails_with
 from support.protocols import http_client
@@ -21,6 +22,7 @@ SELF_SHARING = {
 }
 DEEP = "reduce(a = [], i IN range(1, 20000) | [a])"
 MEGABYTE = "reduce(s = 'x', i IN range(1, 20) | s + s)"
+ENDLESS_SUM = "UNWIND range(1, 1000000000000) AS i RETURN sum(size(toString(i)))"
 
 USES = [
     "RETURN v = v",
@@ -47,7 +49,8 @@ class CappedServer(Server):
 
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
-    with CappedServer(tmp_path_factory.mktemp("capped"), max_memory=250, max_write_bytes=10**7) as server:
+    limits = {"max_memory": 250, "max_write_bytes": 10**7, "max_writes": 2000}
+    with CappedServer(tmp_path_factory.mktemp("capped"), **limits) as server:
         yield server
         assert "Traceback" not in server.log
 
@@ -114,6 +117,14 @@ def test_memory_that_no_estimate_counts(graph, query):
         graph.run(query)
 
 
+def test_requests_that_run_beside_a_runaway_are_not_stopped_in_its_place(graph):
+    """They have run for longer, and so through all of the growth."""
+    with running(graph, "CALL apoc.util.sleep(1000000)", ENDLESS_SUM):
+        graph.run("CALL apoc.util.sleep(200)")
+        with fails_with(SERVER_FULL, "--max-memory"):
+            graph.run(f"WITH {MEGABYTE} AS s UNWIND range(1, 100000) AS i RETURN collect(s + i)[0]")
+
+
 def test_an_allocation_that_the_system_refuses_is_the_callers_error(sandbox, monkeypatch):
     monkeypatch.setattr("pagebolt.cypher.functions.lists.check_list_size", lambda size: None)
     assert sandbox.run("RETURN size(range(1, 1000000000000000))") is None
@@ -133,6 +144,13 @@ def test_a_transaction_is_limited_in_bytes(graph, writes):
     with fails_with(TOO_LARGE, "10,000,000 bytes"):
         graph.run(f"WITH {MEGABYTE} AS s {writes}")
     assert graph.value("MATCH (n:Big) RETURN count(n)") == 0
+
+
+def test_a_transaction_is_limited_in_nodes_and_relationships(graph):
+    with fails_with(TOO_LARGE, "2,000 nodes and relationships"):
+        graph.run("UNWIND range(1, 1000000000000) AS i CREATE (:Many)-[:R]->(:Many)")
+    graph.run("UNWIND range(1, 1000) AS i CREATE (n:Many)-[:R]->(n)")
+    assert graph.value("MATCH (n:Many) RETURN count(n)") == 1000
 
 
 def test_only_the_last_version_of_a_node_counts(graph):
