@@ -129,7 +129,7 @@ class Machine:
             if self._message is not None or self._queue:
                 if len(self._output) >= _TURN_BYTES:
                     return Turn.MORE
-                if (now := monotonic()) > self._handlers.control.inline_until or (not inline and now > until):
+                if (now := monotonic()) > until:
                     return Turn.MORE if inline else Turn.THREAD
         return Turn.CLOSE
 

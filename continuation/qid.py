@@ -23,6 +23,9 @@ from threading import RLock
 from time import time
 from typing import NamedTuple
 
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
+
 from ..storage.locks import FolderLock
 from .errors import InvalidQid
 
@@ -81,6 +84,12 @@ def load_keys(path: Path) -> dict[int, _Key]:
     return {}
 
 
+@lru_cache(8)
+def _keyed(secret: bytes) -> HMAC:
+    """Setting up costs more than signing does."""
+    return HMAC(secret, SHA256())
+
+
 class Signer:
     def __init__(self, path: Path, longest_life: float) -> None:
         self._path = path
@@ -126,9 +135,9 @@ class Signer:
 
     def _sign(self, key_id: int, position: Position, binding: bytes) -> str:
         payload = _PAYLOAD.pack(_VERSION, key_id, *position)
-        return urlsafe_b64encode(
-            payload + hmac.digest(self._keys[key_id].secret, payload + binding, "sha256")
-        ).decode()
+        signature = _keyed(self._keys[key_id].secret).copy()
+        signature.update(payload + binding)
+        return urlsafe_b64encode(payload + signature.finalize()).decode()
 
     def successor(self) -> tuple[int, bytes, float]:
         """A new key, as `adopt` takes it."""

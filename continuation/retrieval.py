@@ -30,6 +30,8 @@ from .stream import Slice, Stream
 
 Page = dict[str, Any]
 
+_INLINE_SECONDS = 0.005
+
 
 class Predicate(Protocol):
     """A compiled `where`."""
@@ -108,6 +110,7 @@ class Retrieval:
     ) -> tuple[Stream, Window, Transaction]:
         """Prepare a stream, and compute its first window."""
         then, models = self._at(self.transaction.revision, scope), self.search.models
+        then.control.prolong(_INLINE_SECONDS)
         fixed = requests.fixed(options, defaults)
         request = Request(**fixed)
         requests.check(request, then.catalog)
@@ -215,6 +218,9 @@ class Retrieval:
         then = now if now.revision == stream.revision else self._at(stream.revision, scope)
 
         def compute(start: int, size: int) -> Window:
+            if stream.preparation.nominated is not None:  # It was too large to scan at START.
+                now.control.blocking()
+            now.control.prolong(_INLINE_SECONDS)
             # Membership is that of START's roles, whatever the caller's are now.
             original = scope and Scope(scope.tenant, frozenset(stream.roles), scope.subject)
             snapshot = self._at(stream.revision, original)

@@ -20,7 +20,7 @@ from ..storage.locks import FolderLock
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2  # Raise this when an index, or an analyzer's output, changes.
+FORMAT = 3  # Raise this when an index, or an analyzer's output, changes.
 
 Writer = Callable[[Path], None]  # Saves something that has a file format of its own.
 

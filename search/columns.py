@@ -61,7 +61,7 @@ def run_starts(*columns: np.ndarray) -> np.ndarray:
     fresh[:1] = True
     for column in columns:
         fresh[1:] |= column[1:] != column[:-1]
-    return np.flatnonzero(fresh)
+    return fresh.nonzero()[0]
 
 
 def distinct(*parts: np.ndarray) -> np.ndarray:

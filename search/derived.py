@@ -1,11 +1,10 @@
 """What every search index shares: it follows the commit log, and can be made again from stored versions."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,8 +21,7 @@ _BATCH = 8192
 _QUICK, _QUICK_BYTES = 16, 32 << 10  # What a search may index without leaving the event loop.
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(NamedTuple):
     """All that decides an index's contents. Equal definitions share one index."""
 
     family: str

@@ -7,7 +7,6 @@ checkpoint which another has saved changes over to it. So a graph is built once,
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import astuple
 from hashlib import blake2b
 from pathlib import Path
 from threading import Lock, Thread
@@ -145,11 +144,11 @@ class Search:
             return _FAMILIES[definition.family](definition, directory, saved)
 
     def _folder(self, definition: Definition) -> Path:
-        name = blake2b(pack(astuple(definition)), digest_size=8).hexdigest()
+        name = blake2b(pack(definition), digest_size=8).hexdigest()
         return self._directory / f"{definition.family}-{name}"
 
     def _identity(self, definition: Definition) -> bytes:
-        return pack([self.store.id, astuple(definition)])
+        return pack([self.store.id, definition])
 
     # Writes
 
@@ -178,7 +177,7 @@ class Search:
 
     def in_use(self) -> bytes:
         """The open indexes, and whether each should have a graph, for another process's `await_indexes`."""
-        return pack([(astuple(each.definition), _wants_graph(each)) for each in list(self._indexes.values())])
+        return pack([(each.definition, _wants_graph(each)) for each in list(self._indexes.values())])
 
     def await_indexes(self, control: Control, in_use_elsewhere: Iterable[bytes] = ()) -> None:
         """Return once the declared indexes, and all others in use, are current and as quick as they get."""

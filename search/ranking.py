@@ -90,7 +90,7 @@ class Ranking:
         """At least `count` members that are probably the best, or None if the graph is of no use here."""
         if self._vector is None or self._rrf or not self._every_vector_matches:
             return None
-        near = self._vector.neighbours(count)
+        near = self._vector.neighbours(count, (lambda: self._text) if self._hybrid else None)
         if near is None:
             return None
         members = self._scored(

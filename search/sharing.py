@@ -1,10 +1,15 @@
-"""Spreading a scan over the cores. The kernels let go of the interpreter, so threads are enough."""
+"""Spreading a search over the cores. The kernels let go of the interpreter, so threads are enough.
+
+A search never waits for a helper that has not begun, so a busy pool costs nothing.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
-import numpy as np
+T = TypeVar("T")
+Meanwhile = Callable[[], object] | None  # What the calling thread has to do before it joins in.
 
 _CORES = min(os.cpu_count() or 1, 8)  # More would only wait for memory.
 _WORTH_WAKING = 3  # Pieces for each helper.
@@ -12,22 +17,24 @@ _WORTH_WAKING = 3  # Pieces for each helper.
 _helpers = ThreadPoolExecutor(_CORES, "scan")
 
 
-def shared(
-    scan: Callable[[np.ndarray], np.ndarray],
-    pieces: Sequence[np.ndarray],
-    meanwhile: Callable[[], object] | None = None,
-) -> list[np.ndarray]:
-    """Each piece scanned, by whichever thread is free. This one joins in after `meanwhile`.
+def shared(scan: Callable[[Any], T], pieces: Sequence[Any], meanwhile: Meanwhile = None) -> list[T]:
+    """Each piece scanned, by whichever thread is free."""
+    return _with_helpers(len(pieces) // _WORTH_WAKING, scan, pieces, meanwhile)
 
-    It never waits for a helper that has not begun, so a busy pool costs nothing.
-    """
+
+def beside(work: Callable[[], T], meanwhile: Meanwhile) -> T:
+    """What `work` gives, done on another core if one is free."""
+    return _with_helpers(1 if meanwhile else 0, lambda _: work(), [None], meanwhile)[0]
+
+
+def _with_helpers(count: int, do: Callable[[Any], T], pieces: Sequence[Any], meanwhile: Meanwhile) -> list[T]:
     results, remaining = list(pieces), enumerate(pieces)
 
     def work() -> None:
         for place, piece in remaining:
-            results[place] = scan(piece)
+            results[place] = do(piece)
 
-    helping = [_helpers.submit(work) for _ in range(min(_CORES - 1, len(pieces) // _WORTH_WAKING))]
+    helping = [_helpers.submit(work) for _ in range(min(_CORES - 1, count))]
     if meanwhile is not None:
         meanwhile()
     work()

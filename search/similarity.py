@@ -1,6 +1,5 @@
 """The vector branch of a search: the eligible vectors, and ways to shortlist them."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ..storage import Index
 from .columns import NO_ROWS, among, kth_largest
 from .query import Eligibility
+from .sharing import Meanwhile, beside
 from .space import Space, unit
 from .vectors import VectorView, wrong_dimension
 
@@ -62,7 +62,7 @@ class Similarity:
     def _ids_at(self, places: np.ndarray | slice) -> np.ndarray:
         return self._vectors.ids[places if self._slots is None else self._slots[places]]
 
-    def scan(self, meanwhile: Callable[[], object] | None = None) -> tuple[np.ndarray, float]:
+    def scan(self, meanwhile: Meanwhile = None) -> tuple[np.ndarray, float]:
         """Estimates for every eligible vector, and their error. Other cores may start during `meanwhile`."""
         if self._estimates is None:
             self._estimates = self._vectors.estimates(self._queries, self._slots, self._control, meanwhile)
@@ -99,7 +99,7 @@ class Similarity:
             error += 1e-6 * float(bonuses.max())
         return self._ids_at(np.flatnonzero(estimates >= kth_largest(estimates, count) - 2 * error))
 
-    def neighbours(self, count: int) -> np.ndarray | None:
+    def neighbours(self, count: int, meanwhile: Meanwhile = None) -> np.ndarray | None:
         """The ids of about the best `count`, by way of the graph. None where a scan is the better way.
 
         Only the whole database has a graph: under a scope, other tenants' vectors would shape the walk.
@@ -119,7 +119,7 @@ class Similarity:
         covered = graph.count if graph else 0
         if graph is None or self.size <= count or 2 * covered < len(vectors.rows) or breadth > covered:
             return None
-        found = graph.nearest(self._queries, breadth, self._control)
+        found = beside(lambda: graph.nearest(self._queries, breadth, self._control), meanwhile)
         if found is None:
             return None
         slots = self._eligible(found[found < len(vectors.rows)])

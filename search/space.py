@@ -6,7 +6,7 @@ vectors out for certain, and only the rest need scoring. A score is always compu
 one vector and one query: it never depends on which vectors were scored beside it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..values.control import Control
 from .checkpoint import Blocks
 from .columns import Column
 from .graph import Graph
-from .sharing import shared
+from .sharing import Meanwhile, shared
 
 _CHUNK = 1 << 18  # Numbers gathered at a time, so that they stay in cache.
 _QUICK = 1 << 22  # Bytes that a search may read on the event loop.
@@ -47,7 +47,7 @@ class Space:
         self._mapped = saved["vectors"] if saved else np.empty((0, dimension), np.float32)
         self._recent = Column(np.empty((0, dimension), np.float32))  # The slots after the mapped ones.
         self._error: float = saved["error"] if saved else 0.0
-        self.graph = Graph(dimension, euclidean, saved["graph"]) if saved and "graph" in saved else None
+        self.graph = Graph.restored(dimension, saved) if saved and "graph" in saved else None
         self.wants_graph = self.graph is not None  # Set by the first search that could have used one.
 
     def __len__(self) -> int:
@@ -71,7 +71,7 @@ class Space:
     def saved(self) -> dict[str, Any]:
         saved: dict[str, Any] = {name: column.values for name, column in self._columns.items()}
         saved |= {"vectors": Blocks([self._mapped, self._recent.values]), "error": self._error}
-        return saved | ({"graph": self.graph.save} if self.graph else {})
+        return saved | (self.graph.saved() if self.graph else {})
 
     def adopt(self, saved: dict[str, Any]) -> None:
         moved = len(saved["vectors"]) - len(self._mapped)
@@ -126,7 +126,7 @@ class Vectors:
         queries: np.ndarray,
         slots: np.ndarray | None,
         control: Control,
-        meanwhile: Callable[[], object] | None = None,
+        meanwhile: Meanwhile = None,
     ) -> tuple[np.ndarray, float]:
         """Quicker than `scores`, with a bound on how far any of them is off."""
         if self.space.euclidean:

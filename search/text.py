@@ -17,7 +17,7 @@ from ..storage import Transaction
 from ..values.control import Control
 from . import postings
 from .analyzers import analyzer
-from .columns import NO_ROWS, Codes, distinct, kth_largest
+from .columns import NO_ROWS, Codes, kth_largest
 from .derived import Definition, DerivedIndex
 from .postings import TENANT_BITS, Segment
 from .rows import Batch, FrozenRows, View
@@ -30,7 +30,7 @@ _LENGTH = 0  # The reserved term.
 _GROWTH = 4  # A segment is merged with later ones once it is no longer this many times their size.
 _QUICK_MERGE = 8192  # Postings that a search may merge while it catches up.
 _QUICK_SEARCH = 100_000  # Postings that a search may score on the event loop.
-_DENSE = 64  # Rows for each posting up to which a sum for every row beats sorting the postings.
+_DENSE = 12  # Rows for each posting up to which a sum for every row beats sorting the postings.
 _REMEMBERED_LENGTHS = 32
 
 
@@ -202,13 +202,13 @@ class TextView(View):
             fields, weighted = column("fields"), np.zeros(len(rows))
             for key, boost in boosts.items():
                 weighted[fields == self._index.fields.get(key, -1)] = boost
-            firsts = np.flatnonzero(counts)
+            firsts = counts.nonzero()[0]
             counts = np.add.reduceat(weighted * column("frequencies"), firsts)
             which, rows = which[firsts], rows[firsts]
         keep = counts > 0
         if not self.all_alive:
             keep &= self.alive(rows)
-        kept = np.flatnonzero(keep)
+        kept = keep.nonzero()[0]
         return (which, rows, counts) if len(kept) == len(rows) else (which[kept], rows[kept], counts[kept])
 
     def lengths(self, boosts: Boosts = None) -> Lengths:
@@ -240,12 +240,16 @@ class TextView(View):
         # Either way a row's parts are added in the order of the query's terms, so the sums are the same.
         if len(rows) * _DENSE > self.count:
             sums = np.bincount(rows, parts)
-            matched = np.flatnonzero(sums > 0)
+            matched = (sums > 0).nonzero()[0]
             cells, wanted = rows, matched
         else:
-            matched = distinct(rows)
-            cells, wanted = matched.searchsorted(rows), slice(None)
-            sums = np.bincount(cells, parts)
+            keys = (rows << 32) | np.arange(len(rows))
+            keys.sort()
+            rows = keys >> 32
+            fresh = np.ones(len(rows), bool)
+            np.not_equal(rows[1:], rows[:-1], fresh[1:])
+            matched, cells, wanted = rows[fresh], fresh.cumsum(), slice(1, None)
+            sums = np.bincount(cells, parts[keys & 0xFFFF_FFFF])
         matches = TextMatches(self, matched, sums[wanted])
         return matches.where(np.bincount(cells)[wanted] == len(repeats)) if all_terms else matches
 

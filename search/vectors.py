@@ -4,6 +4,7 @@ The built-in one has no declared dimension, and one tenant's vectors must not de
 So an index holds a space for each dimension that it meets, and a query searches the space of its own.
 """
 
+from array import array
 from collections import defaultdict
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..storage import Transaction
 from ..values.control import Control
 from ..values.errors import ArgumentError
 from ..values.vector import Vector
+from . import projection
 from .columns import Column
 from .derived import DerivedIndex
 from .graph import Graph
@@ -21,19 +23,19 @@ from .space import Space, Vectors
 
 MAX_DIMENSION = 4096
 
+_NUMBERS = frozenset({int, float})
 _GRAPH_STEP = 32, 512  # The fewest and most vectors added to a graph while searches of it wait.
 
 
 def as_vector(value: Any, euclidean: bool) -> np.ndarray | None:
     """A value as float32, if it is a vector that has a direction, or for Euclidean distance a place."""
-    if isinstance(value, Vector):
-        value = value.array()
-    elif not isinstance(value, np.ndarray) and not (
-        type(value) is list and set(map(type, value)) <= {int, float}
-    ):
+    if type(value) is list and _NUMBERS.issuperset(map(type, value)):
+        vector = np.frombuffer(array("f", value), np.float32)
+    elif isinstance(value, Vector | np.ndarray):
+        with np.errstate(over="ignore"):
+            vector = np.asarray(value.array() if isinstance(value, Vector) else value, np.float32)
+    else:
         return None
-    with np.errstate(over="ignore"):
-        vector = np.asarray(value, np.float32)
     largest = float(np.abs(vector).max()) if 0 < len(vector) <= MAX_DIMENSION else np.nan
     return vector if largest < np.inf and (largest or euclidean) else None
 
@@ -75,15 +77,21 @@ class VectorIndex(DerivedIndex["VectorView"]):
     def tend(self, control: Control) -> None:
         """Bring the graphs up to date. Until then, searches scan what a graph lacks."""
         for vectors in self._published[1][1].values():
-            space, count = vectors.space, len(vectors.rows)
+            space = vectors.space
             if not space.wants_graph:
                 continue
-            graph = space.graph = space.graph or Graph(space.dimension, self.euclidean)
-            while graph.count < count:
-                control.check()
-                step = min(count - graph.count, int(np.clip((count - graph.count) // 16, *_GRAPH_STEP)))
-                graph.extend(vectors.take(np.arange(graph.count, graph.count + step)))
-                self.unsaved += step
+            graph = space.graph = space.graph or _empty_graph(vectors)
+            self._grow(graph, vectors, control)
+            if graph.outgrown:
+                space.graph = self._grow(_empty_graph(vectors), vectors, control)
+
+    def _grow(self, graph: Graph, vectors: Vectors, control: Control) -> Graph:
+        while (missing := len(vectors.rows) - graph.count) > 0:
+            control.check()
+            step = min(missing, int(np.clip(missing // 16, *_GRAPH_STEP)))
+            graph.extend(vectors.take(np.arange(graph.count, graph.count + step)))
+            self.unsaved += step
+        return graph
 
     @property
     def wants_graph(self) -> bool:
@@ -106,6 +114,14 @@ class VectorIndex(DerivedIndex["VectorView"]):
             for dimension, parts in _by_space(saved).items():
                 self._spaces[dimension].adopt(parts)
             self._publish()
+
+
+def _empty_graph(vectors: Vectors) -> Graph:
+    count = len(vectors.rows)
+    sample = np.random.default_rng(count).choice(count, min(count, projection.SAMPLE), replace=False)
+    graph = Graph(vectors.space.dimension, projection.fit(vectors.take(sample)))
+    graph.fitted_to = count
+    return graph
 
 
 def _by_space(saved: dict[str, Any] | None) -> dict[int, dict[str, Any]]:

@@ -17,11 +17,12 @@ class NeedsThread(BaseException):
 class Control:
     """Shared between one piece of work and whoever may stop it. Times are `time.monotonic()`."""
 
-    __slots__ = ("deadline", "held", "inline_until", "stopped")
+    __slots__ = ("_prolonged_until", "deadline", "held", "inline_until", "stopped")
 
     def __init__(self, deadline: float = inf) -> None:
         self.deadline = deadline
         self.inline_until = inf  # Finite only while the work runs on the event loop.
+        self._prolonged_until = inf
         self.stopped: PageboltError | None = None
         # What the work may keep open until its next `check` or `blocking`. None outside a request.
         self.held: dict[Any, Any] | None = None
@@ -41,6 +42,11 @@ class Control:
             raise TimedOut("The transaction has been terminated: it did not complete within its timeout.")
         if now > self.inline_until:
             raise NeedsThread
+
+    def prolong(self, seconds: float) -> None:
+        """More time on the event loop, once a turn, for work that bounds its steps and is dear to redo."""
+        if self.inline_until != self._prolonged_until:
+            self.inline_until = self._prolonged_until = self.inline_until + seconds
 
     def blocking(self) -> None:
         """Call before a step that may wait, or that is long and cannot `check`."""
