@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -44,11 +44,12 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def batches(self, size: int = 1000) -> Iterator[list[dict]]:
+    def batches(self, size: int = 1000, form: Callable = np.ndarray.tolist) -> Iterator[list[dict]]:
+        """Documents as maps. `form` makes of a vector what a client takes."""
         for start in range(0, len(self), size):
             yield [
-                {"key": key, "text": self.texts[key], "tenant": self.tenants[key], "embedding": vector}
-                for key, vector in enumerate(self.vectors[start : start + size].tolist(), start)
+                {"key": key, "text": self.texts[key], "tenant": self.tenants[key], "embedding": form(vector)}
+                for key, vector in enumerate(self.vectors[start : start + size], start)
             ]
 
 

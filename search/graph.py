@@ -20,7 +20,7 @@ _QUICK = 500  # Results that a search may ask for on the event loop.
 _SKETCH_MARGIN = 1.2  # Sketches blur the order, so more are nominated.
 # As multiples of the projection's usual loss: that of a query which the graph cannot serve, and the mean of
 # a graph whose vectors have moved on from those that it began with.
-_FOREIGN, _DRIFTED = 3, 1.5
+_FOREIGN, _DRIFTED = 5, 1.5
 
 
 class Graph:

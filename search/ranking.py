@@ -4,9 +4,8 @@ There is one way to score a node, and three ways to choose which nodes to score:
 could be among the best so many, and those that the HNSW graph and BM25 nominate. Only the last can miss one.
 """
 
-from functools import cached_property
-
 import numpy as np
+from propcache.api import cached_property
 
 from .columns import NO_ROWS, distinct
 from .members import Members, first, select

@@ -1,8 +1,7 @@
 """The vector branch of a search: the eligible vectors, and ways to shortlist them."""
 
-from functools import cached_property
-
 import numpy as np
+from propcache.api import cached_property
 
 from ..storage import Index
 from .columns import NO_ROWS, among, kth_largest

@@ -7,11 +7,11 @@ tenants move a score. A field's length is kept as the frequency of a reserved te
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from ..storage import Transaction
 from ..values.control import Control

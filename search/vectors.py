@@ -6,9 +6,11 @@ So an index holds a space for each dimension that it meets, and a query searches
 
 from array import array
 from collections import defaultdict
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+import simsimd
 
 from ..storage import Transaction
 from ..values.control import Control
@@ -32,11 +34,18 @@ def as_vector(value: Any, euclidean: bool) -> np.ndarray | None:
     if type(value) is list and _NUMBERS.issuperset(map(type, value)):
         vector = np.frombuffer(array("f", value), np.float32)
     elif isinstance(value, Vector | np.ndarray):
-        with np.errstate(over="ignore"):
-            vector = np.asarray(value.array() if isinstance(value, Vector) else value, np.float32)
+        numbers = value.array() if isinstance(value, Vector) else value
+        with np.errstate(over="ignore") if numbers.itemsize > 4 else nullcontext():
+            vector = numbers.astype(np.float32)
     else:
         return None
-    largest = float(np.abs(vector).max()) if 0 < len(vector) <= MAX_DIMENSION else np.nan
+    if not 0 < len(vector) <= MAX_DIMENSION:
+        return None
+    if (
+        0 < simsimd.dot(vector, vector) < np.inf
+    ):  # The quick way to tell, unless squares leave float32's range.
+        return vector
+    largest = float(np.abs(vector).max())
     return vector if largest < np.inf and (largest or euclidean) else None
 
 
@@ -52,7 +61,7 @@ class VectorIndex(DerivedIndex["VectorView"]):
     def _extract(self, entity: Any) -> bytes | None:
         (key,) = self.definition.properties
         value = entity.inline.get(key)
-        vector = as_vector(entity.arrays().get(key) if value is None else value, self.euclidean)
+        vector = as_vector(entity.array(key) if value is None else value, self.euclidean)
         return None if vector is None else vector.tobytes()
 
     def _add(self, contents: list[Any], first_row: int, batch: Batch) -> np.ndarray:

@@ -8,7 +8,7 @@
     body    msgpack: [labels, properties] or [type, properties, start, end]
     wire    a node as Bolt sends it, less the properties kept apart
 
-Long float lists are kept apart, so that reading a title never decodes an embedding.
+Vectors and long float lists are kept apart, so that reading a title never decodes an embedding.
 """
 
 import struct
@@ -98,9 +98,10 @@ def encode(entity: Entity, wire: WireEncoder | None) -> tuple[bytes, bytes | Non
     """A version's record, less its revision, and its entry for the arrays table."""
     inline = entity.properties
     arrays = {
-        key: _narrowest(value)
+        key: _narrowest(value) if type(value) is list else (">" + value.dtype, value.data)
         for key, value in inline.items()
-        if type(value) is list and len(value) >= _LONG_LIST and type(value[0]) is float
+        if type(value) is Vector
+        or (type(value) is list and len(value) >= _LONG_LIST and type(value[0]) is float)
     }
     names = b""
     if arrays:
@@ -130,6 +131,11 @@ def _narrowest(floats: list[float]) -> tuple[str, bytes]:
         narrow = wide.astype("<f4")
     array = narrow if (narrow == wide).all() else wide
     return array.dtype.str, array.tobytes()
+
+
+def _value_of(dtype: str, data: bytes) -> Any:
+    """A list is kept little-endian, and a vector as it came."""
+    return Vector(dtype[1:], data) if dtype[0] == ">" else np.frombuffer(data, dtype).tolist()
 
 
 def has_arrays(record: bytes) -> bool:
@@ -177,7 +183,7 @@ class Stored(Entity):
 
     @property
     def inline(self) -> dict[str, Any]:
-        """The properties, less the long float lists."""
+        """The properties, less those kept apart."""
         return (self._body or self._decode())[1]
 
     @property
@@ -188,23 +194,27 @@ class Stored(Entity):
     @property
     def properties(self) -> dict[str, Any]:
         body = self._body or self._decode()
-        return (
-            body[1] | {key: array.tolist() for key, array in self.arrays().items()} if body[-1] else body[1]
-        )
+        if not body[-1]:
+            return body[1]
+        return body[1] | {key: _value_of(*kept) for key, kept in self._apart().items()}
 
     def get(self, key: str) -> Any:
         body = self._body or self._decode()
         value = body[1].get(key)
-        return self.arrays()[key].tolist() if value is None and key in body[-1] else value
+        return _value_of(*self._apart()[key]) if value is None and key in body[-1] else value
 
     def footprint(self) -> int:
         return 200 + 3 * len(self._record or b"")
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        if not (self._body or self._decode())[-1]:
-            return {}
-        packed = msgpack.unpackb(self._snapshot.arrays(self.kind, self.id, self.revision))
-        return {key: np.frombuffer(data, dtype) for key, (dtype, data) in packed.items()}
+    def array(self, key: str) -> np.ndarray | None:
+        """The numbers of a property, if it is kept apart."""
+        if key not in (self._body or self._decode())[-1]:
+            return None
+        dtype, data = self._apart()[key]
+        return np.frombuffer(data, dtype)
+
+    def _apart(self) -> dict[str, tuple[str, bytes]]:
+        return unpack(self._snapshot.arrays(self.kind, self.id, self.revision))
 
 
 class StoredNode(Stored, Node):
@@ -247,7 +257,7 @@ class StoredRelationship(Stored, Relationship):
 
 
 class SlimNode(Node):
-    """A node less its long float lists, which is what its wire form holds. It needs no snapshot."""
+    """A node less the properties kept apart, which is what its wire form holds. It needs no snapshot."""
 
     __slots__ = ("apart", "body", "wire")
 

@@ -1,4 +1,4 @@
-"""What Pagebolt and Neo4j share: the official driver, and the statement that loads documents."""
+"""What Pagebolt and Neo4j share: the official driver, and their declared indexes."""
 
 import re
 from abc import abstractmethod
@@ -6,14 +6,9 @@ from typing import Any
 
 import neo4j
 
-from ..corpora import DIMENSIONS, Corpus
+from ..corpora import DIMENSIONS
 from .engine import Engine
 
-CREATE_DOCUMENTS = """
-UNWIND $rows AS row
-CREATE (doc:Doc {key: row.key, text: row.text, tenant: row.tenant})
-WITH doc, row CALL db.create.setNodeVectorProperty(doc, 'embedding', row.embedding)
-"""
 SEARCH_INDEXES = (
     "CREATE INDEX tenants IF NOT EXISTS FOR (doc:Doc) ON doc.tenant",
     "CREATE FULLTEXT INDEX words IF NOT EXISTS FOR (doc:Doc) ON EACH [doc.text] "
@@ -51,10 +46,6 @@ class BoltEngine(Engine):
 
     def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
         return list(self._session.run(query, parameters))
-
-    def create_documents(self, corpus: Corpus) -> None:
-        for rows in corpus.batches():
-            self.run(CREATE_DOCUMENTS, rows=rows)
 
     def declare_search_indexes(self) -> None:
         for statement in SEARCH_INDEXES:

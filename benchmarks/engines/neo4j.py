@@ -38,6 +38,11 @@ _MATCHING_WITHIN = """CALL db.index.fulltext.queryNodes('words', $text) YIELD no
 _WHOLE = _HYBRID.format(nearest=_NEAREST, matching=_MATCHING)
 _EXACT = _HYBRID.format(nearest=_SCANNED.format(within=""), matching=_MATCHING)
 _WITHIN = _HYBRID.format(nearest=_SCANNED.format(within="{tenant: $tenant}"), matching=_MATCHING_WITHIN)
+_CREATE = """
+UNWIND $rows AS row
+CREATE (doc:Doc {key: row.key, text: row.text, tenant: row.tenant})
+WITH doc, row CALL db.create.setNodeVectorProperty(doc, 'embedding', row.embedding)
+"""
 
 
 class Neo4j(BoltEngine):
@@ -63,7 +68,8 @@ class Neo4j(BoltEngine):
     def load(self, corpus: Corpus) -> float:
         settle(self.process)
         start = time.perf_counter()
-        self.create_documents(corpus)
+        for rows in corpus.batches():
+            self.run(_CREATE, rows=rows)
         self.declare_search_indexes()
         return time.perf_counter() - start
 

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from neo4j.vector import Vector
+
 from tests.support.server import Server
 
 from ..corpora import Corpus, Query
@@ -15,6 +18,9 @@ from .bolt import BoltEngine
 from .engine import PAGE, PAGES, Pager
 
 RETRIEVE = "CALL db.retrieve($request) YIELD page RETURN page.qid, page"
+CREATE = """UNWIND $rows AS row
+CREATE (:Doc {key: row.key, text: row.text, tenant: row.tenant, embedding: row.embedding})"""
+_BATCHES_PER_SEARCH = 10
 _PACKED_KEY = re.compile(rb"\x83key(?:([\x00-\x7f])|\xc9(..)|\xca(....))", re.DOTALL)
 THIN, DRIVER = "Pagebolt", "Pagebolt, official driver"
 
@@ -29,6 +35,7 @@ def request(query: Query, **options: Any) -> dict[str, Any]:
 
 class Pagebolt(BoltEngine):
     name = "Pagebolt"
+    vector_form: Callable = Vector
 
     def __init__(self, directory: Path) -> None:
         super().__init__(directory)
@@ -48,8 +55,11 @@ class Pagebolt(BoltEngine):
 
     def load(self, corpus: Corpus) -> float:
         start = time.perf_counter()
-        self.create_documents(corpus)
-        self.first_page(corpus.queries[0])  # The built-in indexes are made on first use.
+        for number, rows in enumerate(corpus.batches(form=self.vector_form)):
+            self.run(CREATE, rows=rows)
+            if number % _BATCHES_PER_SEARCH == 0:  # The built-in indexes are kept up from their first use.
+                self.first_page(corpus.queries[0])
+        self.first_page(corpus.queries[0])
         self.searchable_seconds = time.perf_counter() - start
         return settle(self.process) - start
 
@@ -76,6 +86,13 @@ class Pagebolt(BoltEngine):
     def exact(self, query: Query, depth: int) -> list[int]:
         statement = "CALL db.retrieve($request) YIELD node RETURN node.key"
         return [key for (key,) in self.run(statement, request=request(query, limit=depth, exact=True))]
+
+
+class PageboltByLists(Pagebolt):
+    """As a driver before Bolt 6 must load it."""
+
+    name = "Pagebolt, vectors as lists"
+    vector_form = staticmethod(np.ndarray.tolist)
 
 
 def _following(call: Callable[[dict], Any], **options: Any) -> Callable[[Query], Iterator[Any]]:

@@ -2,7 +2,7 @@
 
 from ..corpora import wordnet
 from ..engines import loaded, peer
-from ..engines.pagebolt import Pagebolt
+from ..engines.pagebolt import Pagebolt, PageboltByLists
 from ..measure import Options, duration, print_table, ratio
 
 
@@ -10,8 +10,8 @@ def run(options: Options) -> None:
     corpus = wordnet(options.scale)
     with loaded(Pagebolt, corpus, reuse=False) as ours:
         times = {ours.name: ours.load_seconds, "Pagebolt, to its first answer": ours.searchable_seconds}
-    for name in options.peers:
-        with loaded(peer(name), corpus, reuse=False) as engine:
+    for kind in PageboltByLists, *map(peer, options.peers):
+        with loaded(kind, corpus, reuse=False) as engine:
             times[engine.name] = engine.load_seconds
     print_table(
         f"Load and index {len(corpus):,} documents",

@@ -1,5 +1,6 @@
 """Where words begin and end. `standard` follows Unicode's Annex 29 as Lucene's standard tokenizer does."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
@@ -36,6 +37,7 @@ _STANDARD = rf"""(
   | [\#*] \ufe0f? \u20e3
   | (?: \p{{WB=Regional_Indicator}}{_MARKS} ){{2}}
 ) | {_CONNECTOR}++"""
+_PLAIN_WORD = re.compile(rf"\W*+([a-zA-Z0-9]{{1,{MAX_WORD}}}+)\W*+")  # As most pieces of ASCII text are.
 _LETTERS = r"(\p{L}[\p{L}\p{M}]*+)"
 _NOT_SPACE = r"([^\t-\r\x1c-\x1f[\p{Z}--[\xa0\u2007\u202f]]]+)"  # A no-break space does not part words.
 _NOT_UNICODE_SPACE = r"([^\p{White_Space}\x1c-\x1f]+)"
@@ -61,8 +63,8 @@ def _spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
 
 def standard(text: str) -> Spans:
     """Keeps `don't`, `3.14` and `snake_case` whole, parts `e-mail`, and makes a word of each ideograph."""
-    if text.isascii() and text.isalnum() and len(text) <= MAX_WORD:
-        return ((0, len(text)),)
+    if text.isascii() and (plain := _PLAIN_WORD.fullmatch(text)):
+        return (plain.span(1),)
     return _spans(_STANDARD, text)
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pagebolt.search.analyzers import ANALYZERS, analyzer, pipeline
+from pagebolt.search.analyzers import ANALYZERS, analyzer, pipeline, words
 from pagebolt.values.errors import ArgumentError
 from support import needs, neo4j_peer
 
@@ -95,3 +95,8 @@ def test_terms_and_positions_are_those_of_neo4js_analyzers():
     for (name, text), line in zip(cases, printed.split("\n")[:-1], strict=True):
         ours = "".join(f"{token.position} {token.term}\t" for token in analyzer(name).tokens(text))
         assert ours == line, (name, text)
+
+
+@given(st.text("aZ09_ .,'\"#*-:", max_size=8) | st.sampled_from(["a" * 255, "a" * 256 + "."]))
+def test_the_short_cut_for_a_plain_word_agrees_with_the_full_rules(text):
+    assert list(words.standard(text)) == list(words._spans(words._STANDARD, text))
