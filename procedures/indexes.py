@@ -1,6 +1,7 @@
 """Neo4j's procedures for full-text and vector indexes, and for setting vector properties."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from sys import maxsize
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from ..values.graph import Node, Relationship
 from .declaration import Declarations, read_config, require
 
 PROCEDURES = procedure = Declarations()
+
+Scored = tuple[np.ndarray, np.ndarray]  # Ids, and their scores.
 
 _TEXT_QUERY = "(indexName :: STRING, queryString :: STRING, options = {} :: MAP)"
 _VECTOR_QUERY = "(indexName :: STRING, numberOfNearestNeighbours :: INTEGER, query :: ANY)"
@@ -128,8 +131,16 @@ def _matches(context: Context, index: Index, text: str, options: dict[str, Any])
     query = lucene.parse(text, index.properties, analyzer(options["analyzer"]), context.control)
     if limit == 0:
         return iter(())
-    hits = lucene.Scorer(documents).best(query, None if limit is None else skip + limit)
-    return _rows(context, index, hits.ids[skip:], hits.scores[skip:])
+    end = None if limit is None else min(skip + limit, maxsize)
+    return _rows(context, index, _cut(lucene.Scorer(documents).ranked(query, end), skip, end or maxsize))
+
+
+def _cut(parts: Iterable[Scored], start: int, end: int) -> Iterator[Scored]:
+    for ids, scores in parts:
+        yield ids[start:end], scores[start:end]
+        start, end = max(0, start - len(ids)), end - len(ids)
+        if end <= 0:
+            return
 
 
 def _count(options: dict[str, Any], key: str) -> int | None:
@@ -152,7 +163,7 @@ def _nearest(context: Context, index: Index, count: int, query: Any) -> Iterator
         raise ProcedureCallFailed(wrong_dimension.message) from None
     # Of equal vectors, Neo4j too keeps the oldest and gives it last. LangChain's tests rely on that.
     order = np.lexsort((members["id"], members["score"]))[::-1]
-    return _rows(context, index, members["id"][order], members["score"][order])
+    return _rows(context, index, [(members["id"][order], members["score"][order])])
 
 
 def _vector(value: Any, argument: str) -> np.ndarray:
@@ -164,12 +175,12 @@ def _vector(value: Any, argument: str) -> np.ndarray:
     return vector
 
 
-def _rows(context: Context, index: Index, ids: np.ndarray, scores: np.ndarray) -> Iterator[Row]:
+def _rows(context: Context, index: Index, parts: Iterable[Scored]) -> Iterator[Row]:
     """Entities are read as they are asked for: a query with no `limit` is often followed by LIMIT."""
-    column, start, size = index.entity.lower(), 0, 64
-    while start < len(ids):
-        some = slice(start, start + size)
-        score_of = dict(zip(ids[some].tolist(), scores[some].tolist()))
-        for entity in lucene.entities(context.transaction, KINDS[index.entity], ids[some]):
-            yield {column: entity, "score": score_of[entity.id]}
-        start, size = some.stop, 512
+    column, size = index.entity.lower(), 64
+    for ids, scores in parts:
+        while len(ids):
+            score_of = dict(zip(ids[:size].tolist(), scores[:size].tolist()))
+            for entity in lucene.entities(context.transaction, KINDS[index.entity], ids[:size]):
+                yield {column: entity, "score": score_of[entity.id]}
+            ids, scores, size = ids[size:], scores[size:], 512

@@ -13,7 +13,7 @@ from ...storage.catalog import KINDS
 from ...values.graph import Node
 from ..columns import NO_ROWS, distinct
 from ..indexes import Search
-from ..text import Lengths, strings_of
+from ..text import Boosts, Lengths, strings_of
 from .drafts import Drafts
 
 
@@ -29,19 +29,25 @@ class Postings(NamedTuple):
         return Postings(*(column[places] for column in self))
 
 
-# For each field of each index: its lengths, which are a new array whenever the index changes, and its memo.
-_MEMOS: WeakKeyDictionary[Search, dict[tuple[int, str], tuple[np.ndarray, dict]]] = WeakKeyDictionary()
+class _Field(NamedTuple):
+    """What is known of a field while its index stays the same."""
+
+    lengths: Lengths
+    memo: dict[str, Any]
+    ids: np.ndarray  # The view's: a new array whenever a row is born,
+    totals: tuple[int, int]  # and these change whenever one dies.
+
+
+_FIELDS: WeakKeyDictionary[Search, dict[tuple[int, str], _Field]] = WeakKeyDictionary()  # By index and name.
 
 
 def entities(transaction: Transaction, kind: int, ids: np.ndarray) -> Iterator[Any]:
     """These entities as the transaction has them by now, less any that it has deleted."""
     written = transaction.written_nodes if kind == Node.kind else transaction.written_relationships
-    if written:  # Some may exist nowhere else.
-        find = transaction.node if kind == Node.kind else transaction.relationship
-        return filter(None, map(find, ids.tolist()))
-    return (
-        each for each in map(transaction.latest, transaction.snapshot.entities(kind, ids)) if not each.deleted
-    )
+    if not written:
+        return transaction.snapshot.entities(kind, ids)
+    find = transaction.node if kind == Node.kind else transaction.relationship  # Some may exist nowhere else.
+    return filter(None, map(find, ids.tolist()))
 
 
 class Documents:
@@ -57,13 +63,14 @@ class Documents:
         self.all_permitted = self._view.permits_all()
         self._search = search
         self._index = index
-        self._known_lengths: dict[str, Lengths] = {}
+        self._fields: dict[str, _Field] = {}
 
     def postings(self, field: str, terms: Sequence[str]) -> Postings:
         if field not in self._index.properties:
             return Postings(NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS)
-        which, rows, frequencies = self._view.frequencies(terms, {field: 1})
-        stored = Postings(which, self._view.ids[rows], frequencies, self._lengths(field).by_row[rows])
+        which, rows, frequencies = self._view.frequencies(terms, self._boosts(field))
+        lengths = self._field(field).lengths.by_row
+        stored = Postings(which, self._view.ids.take(rows), frequencies, lengths.take(rows))
         if not (drafts := self._drafts):
             return stored
         current = ~np.isin(stored.ids, self._rewritten)
@@ -79,7 +86,7 @@ class Documents:
         """How many documents have terms in this field, and how many terms they have in all."""
         if field not in self._index.properties:
             return 0, 0
-        by_row, count, total = self._lengths(field)
+        by_row, count, total = self._field(field).lengths
         if self._drafts:
             rows = self._view.rows_of(self._rewritten)
             old, new = by_row[rows[rows >= 0]], self._drafts.lengths[field].values()
@@ -113,15 +120,9 @@ class Documents:
 
     def memo(self, field: str) -> dict[str, Any]:
         """A place for what follows from a field's postings, shared while the index stays the same."""
-        if self._drafts or not self._view.whole or field not in self._index.properties:
+        if self._drafts or field not in self._index.properties:
             return {}
-        memos, key = _MEMOS.setdefault(self._search, {}), (self._index.id, field)
-        lengths, kept = self._lengths(field).by_row, memos.get(key)
-        if kept is None or kept[0] is not lengths:
-            live = {index.id for index in self._transaction.catalog.indexes.values()}
-            kept = lengths, {}
-            _MEMOS[self._search] = {old: memos[old] for old in memos if old[0] in live} | {key: kept}
-        return kept[1]
+        return self._field(field).memo
 
     def words(self, field: str, ids: np.ndarray) -> Iterator[Iterator[str]]:
         """Each document's terms by position. The strings of a list follow one another without a gap."""
@@ -129,10 +130,28 @@ class Documents:
             self.control.check()
             yield chain.from_iterable(map(self.analyzer.by_position, strings_of(entity.get(field))))
 
-    def _lengths(self, field: str) -> Lengths:
-        if field not in self._known_lengths:
-            self._known_lengths[field] = self._view.lengths({field: 1})
-        return self._known_lengths[field]
+    def _boosts(self, field: str) -> Boosts:
+        return {field: 1} if len(self._index.properties) > 1 else None
+
+    def _field(self, name: str) -> _Field:
+        if name not in self._fields:
+            view, key = self._view, (self._index.id, name)
+            shared = _FIELDS.setdefault(self._search, {}) if view.whole else {}
+            field = shared.get(key)
+            if field is None or field.ids is not view.ids or field.totals != view.totals:
+                field = _Field(self._measure(name), {}, view.ids, view.totals)
+                live = {index.id for index in self._transaction.catalog.indexes.values()}
+                for dropped in [old for old in list(shared) if old[0] not in live]:
+                    shared.pop(dropped, None)
+                shared[key] = field
+            self._fields[name] = field
+        return self._fields[name]
+
+    def _measure(self, field: str) -> Lengths:
+        lengths = self._view.lengths(boosts := self._boosts(field))
+        if boosts is None:  # Lucene does not count a text that has no terms.
+            return lengths._replace(rows=int(np.count_nonzero(lengths.by_row[self._view.population])))
+        return lengths
 
     @cached_property
     def _rewritten(self) -> np.ndarray:

@@ -2,67 +2,64 @@
 
 Each field is scored by BM25 on its own statistics, and a document's score is the sum over the clauses that
 it matches. Postings hold no positions, so a phrase is looked for in the text of the documents that have all
-its words. That is the slow step, so other clauses go first and narrow it down.
-
-The default analyzer keeps stop words, which hold most of a query's postings and little of its score. So the
-scores of *common* terms are remembered, and they are added last: once they could no longer lift a new
-document among the best, they are only looked up for the documents still in the running.
+its words. That is the slow step. So postings first give each document a bound on its score, and texts are
+read in the order of those bounds, only as far as hits are asked for.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from propcache.api import cached_property
 
-from ..columns import NO_ROWS, distinct, kth_largest, run_starts
-from ..members import first
+from ..columns import NO_ROWS, distinct, run_starts
 from ..text import idf, saturation
 from . import phrases
 from .documents import Documents, Postings
+from .hits import MARGIN, MAX_SCORE, NOTHING, Asked, Common, Hits, chained, summed, with_commons
 from .tree import AnyTerm, Boolean, Boosted, Everything, Fuzzy, Phrase, Query, Term
 
 MAX_FUZZY_TERMS = 50
-COMMON = 2000  # Documents that hold a common term.
+COMMON = 500  # Documents that hold a common term, whose hits are remembered.
 
-_REMEMBERED_POSTINGS = 4_000_000
-_MARGIN = 1 - 1e-6  # Scores this close may tie once they are float32.
-_MAX_SCORE = float(np.finfo(np.float32).max)
+_REMEMBERED_BYTES = 64 << 20  # Of common terms' hits, for each field.
 _TERMS_AT_ONCE = 2048
 _EXACT_LENGTHS = 24
-
-
-class Hits(NamedTuple):
-    ids: np.ndarray  # Ascending.
-    scores: np.ndarray
-
-    def at(self, places: np.ndarray | slice) -> "Hits":
-        return Hits(self.ids[places], self.scores[places])
-
-
-class _Common(NamedTuple):
-    hits: Hits
-    best: float
-
-
-_NOTHING = Hits(NO_ROWS, np.empty(0))
+_FIRST_READ = 32  # Documents.
 
 
 class Scorer:
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
         self._control = documents.control
+        self._hoping = False  # While it is, a phrase is taken to count the most that it could.
+        self._candidates: dict[Phrase, tuple[Postings, float]] = {}
 
-    def best(self, query: Query, count: int | None) -> Hits:
-        """The best hits that the caller may read, in order. Scores are float32, as Neo4j's are."""
-        if self._documents.all_permitted:
-            hits = self._any([query], None, count)
-        else:
-            hits = self._hits(query, None)
-            hits = hits.at(self._documents.permitted(hits.ids))
-        hits = Hits(hits.ids, np.minimum(hits.scores, _MAX_SCORE).astype(np.float32))
-        return hits.at(first(hits.scores, hits.ids, count))
+    def ranked(self, query: Query, count: int | None) -> Iterable[Hits]:
+        """The hits that the caller may read, in order and in parts: all, or at least the best `count`."""
+        if _has_phrase(query):
+            return self._by_their_bounds(query)
+        hits = self._readable(self._any([query], None, count if self._documents.all_permitted else None))
+        return [hits.in_order(count)]
+
+    def _readable(self, hits: Hits) -> Hits:
+        return hits if self._documents.all_permitted else hits.at(self._documents.permitted(hits.ids))
+
+    def _by_their_bounds(self, query: Query) -> Iterator[Hits]:
+        """Read the most promising documents first. A hit is due once none that is unread could beat it."""
+        self._hoping = True
+        unread = self._readable(self._hits(query, None)).in_order()
+        self._hoping, found, size = False, NOTHING, _FIRST_READ
+        while len(unread.ids):
+            some, unread = unread.ids[:size], unread.at(slice(size, None))
+            found = chained([found, self._hits(query, some).within(some)]).in_order()
+            due = (
+                np.count_nonzero(found.scores * MARGIN > unread.scores[0])
+                if len(unread.ids)
+                else len(found.ids)
+            )
+            yield found.at(slice(due))
+            found, size = found.at(slice(due, None)), 4 * size
 
     def _hits(self, query: Query, within: np.ndarray | None) -> Hits:
         """Only the hits among `within` are wanted, but others may come too."""
@@ -74,7 +71,7 @@ class Scorer:
                 return self._boolean(query, within)
             case Boosted():
                 hits = self._hits(query.query, within)
-                return Hits(hits.ids, np.minimum(hits.scores * query.boost, _MAX_SCORE))
+                return Hits(hits.ids, np.minimum(hits.scores * query.boost, MAX_SCORE))
             case Phrase():
                 return self._phrase(query, within)
             case Fuzzy():
@@ -87,79 +84,81 @@ class Scorer:
     def _boolean(self, query: Boolean, within: np.ndarray | None) -> Hits:
         if query.required:
             leader, *others = sorted(query.required, key=_has_phrase)
-            hits = self._hits(leader, within)
+            hits = self._hits(leader, within).within(within)
             for clause in others:
-                hits = _joined(hits, self._hits(clause, hits.ids), required=True)
-            hits = _joined(hits, self._any(query.optional, hits.ids), required=False)
+                hits = hits.joined(self._hits(clause, hits.ids), required=True)
+            hits = hits.joined(self._any(query.optional, hits.ids), required=False)
         else:
-            hits = self._any(query.optional, within)
-        if query.prohibited:
+            hits = self._any(query.optional, within).within(within)
+        if query.prohibited and not (self._hoping and any(map(_has_phrase, query.prohibited))):
             hits = hits.at(~np.isin(hits.ids, self._any(query.prohibited, hits.ids).ids))
         return hits
 
     def _any(self, clauses: Iterable[Query], within: np.ndarray | None, count: int | None = None) -> Hits:
         """Given a `count`, hits that cannot be among that many best may be left out."""
-        terms: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        hits = _NOTHING
+        terms: dict[str, dict[str, int]] = {}  # How often each is asked for, by field.
+        parts: list[Hits] = []
         for clause in _flattened(clauses):
-            if isinstance(clause, Term):
-                terms[clause.field][clause.term] += 1
+            if type(clause) is Term:
+                repeats = terms.setdefault(clause.field, {})
+                repeats[clause.term] = repeats.get(clause.term, 0) + 1
             else:
-                hits = _summed([hits, self._hits(clause, within)])
-        parts, commons = [hits], []
+                parts = [summed([*parts, self._hits(clause, within)])]
+        commons: list[Asked] = []
         for field, repeats in terms.items():
-            rare, common = self._terms(field, repeats)
-            parts.append(rare)
-            commons += [(each, repeats[term]) for term, each in sorted(common.items())]
-        return self._with_commons(_summed(parts), commons, count)
+            parts += self._terms(field, repeats, commons)
+        return with_commons(summed(parts), commons, count, self._control)
 
-    def _terms(self, field: str, repeats: Counter[str]) -> tuple[Hits, dict[str, _Common]]:
-        """A score for each posting of the rare terms, and each common term's hits, counted once."""
+    def _terms(self, field: str, repeats: dict[str, int], commons: list[Asked]) -> list[Hits]:
+        """A score for each posting of the rare terms. The others are added to `commons`."""
         memo = self._documents.memo(field)
         common = {term: known for term in repeats if (known := memo.get(term))}
-        terms = [term for term in repeats if term not in common]
-        postings = self._documents.postings(field, terms)
-        holders = np.bincount(postings.terms, minlength=len(terms)).tolist()
-        rarities = self._rarities(field, holders)
-        for position, term in enumerate(terms):
-            if holders[position] >= COMMON:
-                held = postings.terms == position
-                hits = _summed([self._bm25(field, postings.at(held), rarities[position])])
-                if sum(len(each.hits.ids) for each in list(memo.values())) > _REMEMBERED_POSTINGS:
-                    memo.clear()
-                memo[term] = common[term] = _Common(hits, float(hits.scores.max()))
-                postings = postings.at(~held)
-        weights = np.array([rarity * repeats[term] for term, rarity in zip(terms, rarities)])
-        return self._bm25(field, postings, weights[postings.terms]), common
-
-    def _with_commons(self, hits: Hits, commons: list[tuple[_Common, int]], count: int | None) -> Hits:
-        commons.sort(key=lambda pair: -pair[0].best * pair[1])
-        to_gain = sum(common.best * repeats for common, repeats in commons)
-        for common, repeats in commons:
-            self._control.check()
-            more = common.hits if repeats == 1 else Hits(common.hits.ids, common.hits.scores * repeats)
-            needed = _MARGIN * kth_largest(hits.scores, count) - to_gain if count else 0
-            if needed > 0:
-                hits = _joined(hits.at(hits.scores >= needed), more, required=False)
-            else:
-                hits = _summed([hits, more])
-            to_gain -= common.best * repeats
-        return hits
+        rare: list[Hits] = []
+        if terms := [term for term in repeats if term not in common]:
+            postings = self._documents.postings(field, terms)
+            holders = np.bincount(postings.terms, minlength=len(terms)).tolist()
+            rarities = self._rarities(field, holders)
+            for position, term in enumerate(terms):
+                if holders[position] >= COMMON:
+                    held = postings.terms == position
+                    hits = summed([self._bm25(field, postings.at(held), rarities[position])])
+                    if sum([each.bytes for each in list(memo.values())]) > _REMEMBERED_BYTES:
+                        memo.clear()
+                    memo[term] = common[term] = Common(hits)
+                    postings = postings.at(~held)
+            weights = np.array([rarity * repeats[term] for term, rarity in zip(terms, rarities)])
+            rare.append(self._bm25(field, postings, weights.take(postings.terms)))
+        commons += [(common[term], times) for term, times in repeats.items() if term in common]
+        return rare
 
     def _phrase(self, phrase: Phrase, within: np.ndarray | None) -> Hits:
+        if phrase not in self._candidates:
+            self._candidates[phrase] = self._having_its_words(phrase)
+        candidates, weight = self._candidates[phrase]
+        if not self._hoping:
+            assert within is not None
+            candidates = candidates.at(np.isin(candidates.ids, within))
+            texts = self._documents.words(phrase.field, candidates.ids)
+            frequencies = np.array(
+                [phrases.frequency(phrase, words, self._control) for words in texts], float
+            )
+            candidates = candidates._replace(frequencies=frequencies).at(frequencies > 0)
+        return self._bm25(phrase.field, candidates, weight)
+
+    def _having_its_words(self, phrase: Phrase) -> tuple[Postings, float]:
+        """Those documents by id, each with the most that the phrase could count there; and its weight."""
         repeats = Counter(phrase.terms)
         postings = self._documents.postings(phrase.field, list(repeats))
         holders = np.bincount(postings.terms, minlength=len(repeats)).tolist()
         weight = float(np.dot(self._rarities(phrase.field, holders), list(repeats.values())))
-        _, places, held = np.unique(postings.ids, return_index=True, return_counts=True)
-        places = places[held == len(repeats)]
-        if within is not None:
-            places = places[np.isin(postings.ids[places], within)]
-        ids = postings.ids[places]
-        texts = self._documents.words(phrase.field, ids)
-        frequencies = np.array([phrases.frequency(phrase, words, self._control) for words in texts], float)
-        occurrences = Postings(places, ids, frequencies, postings.lengths[places])
-        return self._bm25(phrase.field, occurrences, weight).at(frequencies > 0)
+        order = postings.ids.argsort()
+        starts = run_starts(postings.ids[order])
+        # An exact occurrence takes one of each word. A loose one ends each time that some word moves on.
+        most = (np.add if phrase.slop else np.minimum).reduceat(postings.frequencies[order], starts)
+        if phrase.slop:
+            most = most * max(repeats.values())
+        holding = postings.at(order[starts])._replace(frequencies=most)
+        return holding.at(np.diff(starts, append=len(order)) == len(repeats)), weight
 
     def _fuzzy(self, query: Fuzzy) -> Hits:
         """The nearest terms, each scored as itself and weighed by its nearness."""
@@ -175,7 +174,7 @@ class Scorer:
         holders = np.bincount(postings.terms, minlength=len(ranked)).tolist()
         nearness = np.maximum(0, [1 - farness for farness, _ in ranked])
         weights = nearness * self._rarities(query.field, holders)
-        return _summed([self._bm25(query.field, postings, weights[postings.terms])])
+        return summed([self._bm25(query.field, postings, weights[postings.terms])])
 
     def _any_term(self, query: AnyTerm) -> Hits:
         found = [NO_ROWS]
@@ -200,54 +199,44 @@ class Scorer:
     def _bm25(self, field: str, postings: Postings, weights: np.ndarray | float) -> Hits:
         """A score for each posting, in the postings' order."""
         if not len(postings.ids):
-            return _NOTHING
+            return NOTHING
         count, total = self._documents.statistics(field)
         lengths = _as_lucene_stores(postings.lengths)
         return Hits(postings.ids, saturation(postings.frequencies, lengths, total / count) * weights)
 
 
-def _as_lucene_stores(lengths: np.ndarray) -> np.ndarray:
+def _cut(lengths: np.ndarray) -> np.ndarray:
     """Lucene keeps a field's length in one byte: what lies above 24 is cut to its four leading bits."""
-    if lengths.max() < _EXACT_LENGTHS + 16:
-        return lengths
     fractions, exponents = np.frexp(np.maximum(lengths - _EXACT_LENGTHS, 0))
     return np.minimum(lengths, np.ldexp(np.floor(fractions * 16), exponents - 4) + _EXACT_LENGTHS)
+
+
+_USUAL_LENGTHS = _cut(np.arange(4096))
+
+
+def _as_lucene_stores(lengths: np.ndarray) -> np.ndarray:
+    try:
+        return _USUAL_LENGTHS.take(lengths.astype(np.intp))
+    except IndexError:
+        return _cut(lengths)
 
 
 def _constant(ids: np.ndarray) -> Hits:
     return Hits(ids, np.ones(len(ids)))
 
 
-def _summed(parts: Sequence[Hits]) -> Hits:
-    """The parts may be in any order and repeat an id. A stable sort makes each sum reproducible."""
-    ids, scores = map(np.concatenate, zip(*parts))
-    if not len(ids):
-        return _NOTHING
-    order = ids.argsort(kind="stable")
-    ids = ids[order]
-    starts = run_starts(ids)
-    return Hits(ids[starts], np.add.reduceat(scores[order], starts))
-
-
-def _joined(hits: Hits, others: Hits, *, required: bool) -> Hits:
-    """`hits`, with the scores of `others` added."""
-    if not len(others.ids):
-        return _NOTHING if required else hits
-    places = others.ids.searchsorted(hits.ids)
-    shared = others.ids.take(places, mode="clip") == hits.ids
-    joined = Hits(hits.ids, hits.scores + shared * others.scores.take(places, mode="clip"))
-    return joined.at(shared) if required else joined
-
-
-def _flattened(clauses: Iterable[Query]) -> Iterator[Query]:
+def _flattened(clauses: Iterable[Query]) -> list[Query]:
+    flat: list[Query] = []
     for clause in clauses:
-        if isinstance(clause, Boolean) and not (clause.required or clause.prohibited):
-            yield from _flattened(clause.optional)
+        if type(clause) is Boolean and not (clause.required or clause.prohibited):
+            flat += _flattened(clause.optional)
         else:
-            yield clause
+            flat.append(clause)
+    return flat
 
 
 def _has_phrase(query: Query) -> bool:
-    if isinstance(query, Boolean):
-        return any(map(_has_phrase, query.optional + query.required + query.prohibited))
-    return _has_phrase(query.query) if isinstance(query, Boosted) else isinstance(query, Phrase)
+    if type(query) is Boolean:
+        clauses = query.optional + query.required + query.prohibited
+        return any(_has_phrase(clause) for clause in clauses if type(clause) is not Term)
+    return _has_phrase(query.query) if type(query) is Boosted else type(query) is Phrase

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A query has many, and a frozen one is slow to make.
 class Term:
     field: str
     term: str

@@ -120,6 +120,22 @@ def test_a_limit_cuts_the_full_order_when_common_words_are_skipped(graph):
             assert search(transaction, "w0 w1 w50", limit=10) == search(graph, "w0 w1 w50", limit=10)
 
 
+def test_phrases_come_in_order_though_texts_are_read_only_as_needed(graph):
+    chance = random.Random(1)
+    bodies = [" ".join(chance.choices("abc", k=chance.randint(2, 12))) for _ in range(400)]
+    create(graph, [{"key": key, "body": body, "title": body[::-1]} for key, body in enumerate(bodies)])
+    holding = {key for key, body in enumerate(bodies) if "a b" in body}
+    assert set(keys(search(graph, 'body:"a b"'))) == holding
+    assert (
+        set(keys(search(graph, 'body:a -body:"a b"')))
+        == {k for k, x in enumerate(bodies) if "a" in x} - holding
+    )
+    for query in ['"a b"', '"a a b"~2', '"b a"~1 c^3', '+c +"a b"', 'a -(c -"a b")', '"a b" "c c"^2']:
+        everything = search(graph, query)
+        assert everything == sorted(everything, key=lambda row: (-row[1], row[0]))
+        assert search(graph, query, skip=30, limit=5) == everything[30:35]
+
+
 def test_the_query_can_have_its_own_analyzer(docs):
     assert keys(search(docs, "title:foxes")) == [3]
     assert keys(search(docs, "title:foxes", analyzer="english")) == [1]
