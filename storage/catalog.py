@@ -93,6 +93,15 @@ class Catalog:
         )
 
     @cached_property
+    def existence_constraints(self) -> list[Constraint]:
+        return [rule for rule in self.constraints.values() if rule.kind != "UNIQUE"]
+
+    @cached_property
+    def kinds_with_keys(self) -> frozenset[int]:
+        """The kinds of entity that some uniqueness or key constraint is on."""
+        return frozenset(KINDS[index.entity] for index in self.stored_indexes.values() if index.constraint)
+
+    @cached_property
     def indexed_properties(self) -> frozenset[str]:
         return frozenset(key for index in self.stored_indexes.values() for key in index.properties)
 

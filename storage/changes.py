@@ -1,7 +1,7 @@
 """A transaction's private writes, and the change set that they become."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -55,15 +55,17 @@ class Entries:
 
     def __init__(self) -> None:
         self._by_stem: dict[bytes, set[bytes]] = {}
-        self._sorted: Any = SortedList()
+        self._sorted: Any = None
         self._unsorted: list[bytes] = []
 
-    def add(self, entry: bytes) -> None:
-        if (entries := self._by_stem.get(stem := entry[:-8])) is None:
-            self._by_stem[stem] = {entry}
-            self._unsorted.append(stem)
-        else:
-            entries.add(entry)
+    def update(self, entries: Iterable[bytes]) -> None:
+        by_stem = self._by_stem
+        for entry in entries:
+            if (stem := entry[:-8]) in by_stem:
+                by_stem[stem].add(entry)
+            else:
+                by_stem[stem] = {entry}
+                self._unsorted.append(stem)
 
     def discard(self, entry: bytes) -> bool:
         """Whether it was there."""
@@ -77,11 +79,10 @@ class Entries:
         return True
 
     def one_of(self, stem: bytes) -> bytes | None:
-        entries = self._by_stem.get(stem)
-        return min(entries) if entries else None
+        return min(self._by_stem[stem]) if stem in self._by_stem else None
 
     def within(self, span: keys.Range) -> Sequence[bytes]:
-        if keys.is_of_stem(span):
+        if span[1].endswith(keys.PAST_IDS):
             entries = self._by_stem.get(span[0])
             return sorted(entries) if entries else ()
         stems = self._in_order().irange(*span, inclusive=(True, False))
@@ -91,6 +92,8 @@ class Entries:
         return sorted(chain.from_iterable(self._by_stem.values()))
 
     def _in_order(self) -> Any:
+        if self._sorted is None:
+            self._sorted = SortedList()
         if self._unsorted:
             self._sorted.update(self._unsorted)
             self._unsorted.clear()
@@ -107,67 +110,79 @@ class WriteSet:
         self.removed: set[bytes] = set()
         self.claims: list[Claim] = []  # In the order in which they were made.
         self.weight = 0  # Of `versions`.
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         # What was written since `_counts` was last made right, with the version that it still counts.
         self._uncounted: dict[int, dict[int, Entity | None]] = {Node.kind: {}, Relationship.kind: {}}
 
-    def put(self, old: Entity | None, new: Entity, gained: Iterable[bytes], lost: Iterable[bytes]) -> None:
-        versions = self.versions[new.kind]
+    def put(self, old: Entity | None, new: Entity) -> None:
+        kind, id = new.kind, new.id
+        versions = self.versions[kind]
         if old is None:
-            self.created[new.kind].add(new.id)
-        elif new.id in versions:
+            self.created[kind].add(id)
+        elif id in versions:
             self.weight -= weight_of(old)
         else:
-            self.claims.append((new.kind, new.id))
+            self.claims.append((kind, id))
         self.weight += weight_of(new)
-        versions[new.id] = new
-        self._uncounted[new.kind].setdefault(new.id, old)
+        versions[id] = new
+        self._uncounted[kind].setdefault(id, old)
+
+    def reindex(self, gained: Set[bytes], lost: Iterable[bytes]) -> None:
         for entry in lost:
             if not self.added.discard(entry):
                 self.removed.add(entry)
-        for entry in gained:
-            if entry in self.removed:
-                self.removed.remove(entry)
-            else:
-                self.added.add(entry)
+        if self.removed and (restored := gained & self.removed):
+            self.removed -= restored
+            gained = gained - restored
+        self.added.update(gained)
 
     @property
-    def counts(self) -> Counter[str]:
+    def counts(self) -> dict[str, int]:
         for kind, counted in self._uncounted.items():
-            shapes = Counter(shape_of(new) for id in counted if not (new := self.versions[kind][id]).deleted)
-            shapes.subtract(shape_of(old) for old in counted.values() if old is not None)
+            versions, steps = self.versions[kind], defaultdict(int)
+            for id, old in counted.items():
+                if not (new := versions[id]).deleted:
+                    steps[shape_of(new)] += 1
+                if old is not None:
+                    steps[shape_of(old)] -= 1
             counted.clear()
-            for shape, step in shapes.items():
-                self._counts.update(dict.fromkeys(counters_of(shape), step))
+            for shape, step in steps.items():
+                for name in counters_of(shape) if step else ():
+                    self._counts[name] = self._counts.get(name, 0) + step
         return self._counts
 
     def fill(self, changes: ChangeSet, catalog: Catalog, wire: records.WireEncoder | None) -> None:
         """Encode the writes. This is most of a commit's work, and needs no lock."""
-        nodes, new_nodes, linked = self.versions[Node.kind], self.created[Node.kind], set()
-        required = [rule for rule in catalog.constraints.values() if rule.kind != "UNIQUE"]
         for kind, versions in self.versions.items():
-            for id, version in sorted(versions.items()):
-                new = id in self.created[kind]
-                if not version.deleted:
-                    for rule in required:
+            created = self.created[kind]
+            for id in sorted(versions):
+                if not (version := versions[id]).deleted:
+                    for rule in catalog.existence_constraints:
                         check_existence(rule, version)
-                    changes.writes.append(Write(kind, id, new, *records.encode(version, wire)))
-                    if new and kind == Relationship.kind:
-                        linked.update((version.start, version.end))
-                elif not new:
+                    changes.writes.append(Write(kind, id, id in created, *records.encode(version, wire)))
+                elif id not in created:
                     changes.writes.append(Write(kind, id, False, b"", None))
-        for id in linked:
-            if id in nodes and nodes[id].deleted:
-                raise still_linked(id)
         changes.added, changes.removed = self.added.all(), sorted(self.removed)
         changes.counts = {name: step for name, step in self.counts.items() if step}
-        changes.claimed = sorted({key for kind, key in self.claims if kind == ENTRIES})
-        changes.linked = sorted(linked - new_nodes)
+        if self.claims:
+            changes.claimed = sorted({key for kind, key in self.claims if kind == ENTRIES})
+        if self.created[Relationship.kind]:
+            changes.linked = self._linked()
+
+    def _linked(self) -> list[int]:
+        """The stored nodes that new relationships join."""
+        nodes, relationships = self.versions[Node.kind], self.versions[Relationship.kind]
+        new = [each for id in self.created[Relationship.kind] if not (each := relationships[id]).deleted]
+        linked = {each.start for each in new} | {each.end for each in new}
+        for id in linked & nodes.keys():
+            if nodes[id].deleted:
+                raise still_linked(id)
+        return sorted(linked - self.created[Node.kind])
 
 
-def weight_of(entity: Entity) -> int:
+def weight_of(entity: Any) -> int:
     """About the bytes of its names and values. In memory, many versions may share one long string."""
-    weight = len(entity.type) if isinstance(entity, Relationship) else sum(map(len, labels_of(entity)))
+    weight = sum(map(len, entity.labels)) if entity.kind == Node.kind else len(entity.type)
     for key, value in entity.properties.items():
         kind = type(value)
         weight += len(key) + 8

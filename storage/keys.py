@@ -33,10 +33,11 @@ MAX_INDEX_PROPERTIES = 16
 number: Callable[[int], bytes] = Struct(">Q").pack
 
 _DOUBLE = Struct(">d")
+_INDEX = Struct(">cI")
 _NUMBER = Struct(">cdH")
 _EXACT = 1 << 53
 _SIGN = 1 << 63
-_PAST_IDS = b"\x80\0"  # No id begins so, and no other range ends so.
+PAST_IDS = b"\x80\0"  # No id begins so, and only the range of a stem ends so.
 _ROOM = 480  # For the values of one entry.
 _UNORDERED = {list: b"l", bytes: b"y", Duration: b"u", Point: b"p", Vector: b"v"}
 _ASCENDING_TAGS = b"lyvpMmdTtusbnN"
@@ -58,11 +59,7 @@ def starting_with(prefix: bytes) -> Range:
 
 
 def of_stem(stem: bytes) -> Range:
-    return stem, stem + _PAST_IDS
-
-
-def is_of_stem(span: Range) -> bool:
-    return span[1].endswith(_PAST_IDS)
+    return stem, stem + PAST_IDS
 
 
 @lru_cache(4096)
@@ -70,25 +67,29 @@ def label_prefix(kind: int, label: str) -> bytes:
     return (b"L" if kind == Node.kind else b"T") + name(label)
 
 
-def link_prefix(
-    node: int, direction: bytes = b"", type: str | None = None, other: int | None = None
-) -> bytes:
-    if type is None:
-        return b"A" + number(node) + direction
-    return b"".join((b"A", number(node), direction, name(type), b"" if other is None else number(other)))
+def link_prefix(node: int) -> bytes:
+    return b"A" + number(node)
 
 
 def links(node: int, direction: bytes, type: str | None, other: int | None) -> Range:
-    prefix = link_prefix(node, direction, type, other)
     if type is None:
-        return starting_with(prefix)
-    return prefix, prefix + (_PAST_IDS[:1] if other is None else _PAST_IDS)
+        return starting_with(link_prefix(node) + direction)
+    if other is None:
+        prefix = b"".join((b"A", number(node), direction, name(type)))
+        return prefix, prefix + PAST_IDS[:1]
+    stem = b"".join((b"A", number(node), direction, name(type), number(other)))
+    return stem, stem + PAST_IDS
 
 
 def index_prefix(index: Index, values: Sequence[Any] = ()) -> bytes:
-    prefix, room = b"I" + index.id.to_bytes(4), _ROOM // len(index.properties)
+    prefix = _INDEX.pack(b"I", index.id)
     for value in values:
-        prefix += _ordered(value, room) if type(value) is int else _value_key(value, room)
+        if (
+            type(value) is int and 0 <= value < _EXACT
+        ):  # The usual case of `_ordered`: negating sets the sign bit.
+            prefix += _NUMBER.pack(b"n", -(value + 0.0), 0x8000)
+        else:
+            prefix += _value_key(value, _ROOM // len(index.properties))
     return prefix
 
 
@@ -180,8 +181,6 @@ def _ordered(value: Any, room: int) -> bytes:
     if kind is int or kind is float:
         if value != value:
             return b"N"
-        if 0 <= value < _EXACT:  # The usual case of what follows: negating sets the sign bit.
-            return _NUMBER.pack(b"n", -(value + 0.0), 0x8000)
         nearest = value + 0.0
         bits = int.from_bytes(_DOUBLE.pack(nearest))
         rest = value - int(nearest) if kind is int else 0  # What a float cannot hold of a large integer.

@@ -41,14 +41,14 @@ _ENDS = struct.Struct(">II")
 _LONG_LIST = 16
 _KEPT_BUFFER = 1 << 16  # Bytes. A packer never gives back the room that it has grown.
 _EXTENSIONS = (Date, LocalTime, Time, LocalDateTime, DateTime, Duration, Point, Vector)  # By msgpack code.
-_SINGLE = frozenset({bool, int, float, str, bytes, *_EXTENSIONS})
-_LISTABLE = _SINGLE - {bytes, Vector}
+SINGLE = frozenset({bool, int, float, str, bytes, *_EXTENSIONS})
+_LISTABLE = SINGLE - {bytes, Vector}
 
 
 def storable(value: Any) -> Any:
     """The value as a property holds it, or the reason why none can."""
     kind = type(value)
-    if kind in _SINGLE:
+    if kind in SINGLE:
         return value
     kinds = set(map(type, value)) if kind is list else {kind}
     if kinds == {int, float}:
@@ -98,7 +98,7 @@ def encode(entity: Entity, wire: WireEncoder | None) -> tuple[bytes, bytes | Non
     """A version's record, less its revision, and its entry for the arrays table."""
     inline = entity.properties
     arrays = {
-        key: _narrowest(value) if type(value) is list else (">" + value.dtype, value.data)
+        key: (">" + value.dtype, value.data) if isinstance(value, Vector) else _narrowest(value)
         for key, value in inline.items()
         if type(value) is Vector
         or (type(value) is list and len(value) >= _LONG_LIST and type(value[0]) is float)

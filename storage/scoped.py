@@ -4,7 +4,7 @@ This is the one place where a scope is enforced on stored data. Nothing here, no
 order of rows, depends on what the scope may not see.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -39,7 +39,7 @@ class ScopedTransaction(Transaction):
     def _find(self, kind: int, span: keys.Range) -> Iterator[Any]:
         return filter(self._sees, super()._find(kind, span))
 
-    def _links(self, node: int, side: bytes, type: str | None, other: int | None) -> Iterator[Any]:
+    def _links(self, node: int, side: bytes, type: str | None, other: int | None) -> Iterable[Any]:
         return filter(self._sees, super()._links(node, side, type, other))
 
     def in_order(

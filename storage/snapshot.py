@@ -88,13 +88,13 @@ class Snapshot:
     def record(self, kind: int, id: int) -> bytes | None:
         if id < 0:
             return None
-        key, reading = number(id), self._read()
-        record = reading.txn.get(key, None, self._tables.latest[kind])
+        key, txn = number(id), self._read().txn
+        record = txn.get(key, None, self._tables.latest[kind])
         if record is None:
-            record = reading.txn.get(key, None, self._tables.tombstones[kind])
+            record = txn.get(key, None, self._tables.tombstones[kind])
         elif record[:8] <= self._at:
             return record
-        return record and self._visible(reading.txn, kind, key, record)
+        return record and self._visible(txn, kind, key, record)
 
     def records(self, kind: int, ids: np.ndarray) -> tuple[list[bytes], list[int]]:
         """The records of entities that exist here, and the positions of those that were written since."""
@@ -230,22 +230,28 @@ class Snapshot:
 
         return self._scan(batch, span)
 
-    def links(self, node: int, side: bytes, type: str | None, span: Range) -> Iterator[StoredRelationship]:
+    def links(self, node: int, side: bytes, type: str | None, span: Range) -> Iterable[StoredRelationship]:
         """The relationships in a range of entries for one side of a node, read from those alone."""
+        entries, resume = self._entry_batch(span[0], span[1], _FIRST_BATCH)
+        if not resume:
+            return self._links(node, side, type, entries) if entries else ()
+        batches = chain([entries], self._later_batches(self._entry_batch, resume, span[1]))
+        return chain.from_iterable(map(partial(self._links, node, side, type), batches))
 
-        def batch(low: bytes, high: bytes, size: int) -> tuple[list[StoredRelationship], bytes]:
-            entries, resume = self._entry_batch(low, high, size)
-            found = []
-            for entry in entries:
-                other, id = _link_tail(entry, -16)
-                name = type or self._type_in(entry, id)
-                if side == keys.OUT:
-                    found.append(StoredRelationship(self, id, name, node, other))
-                else:
-                    found.append(StoredRelationship(self, id, name, other, node))
-            return found, resume
+    def _links(self, node: int, side: bytes, type: str | None, entries: list[bytes]) -> list[Any]:
+        found = []
+        for entry in entries:
+            other, id = _link_tail(entry, -16)
+            name = type or self._type_in(entry, id)
+            if side == keys.OUT:
+                found.append(StoredRelationship(self, id, name, node, other))
+            else:
+                found.append(StoredRelationship(self, id, name, other, node))
+        return found
 
-        return self._scan(batch, span)
+    def far_ends(self, span: Range) -> list[int]:
+        """The node at the other end of each of those."""
+        return [_link_tail(entry, -16)[0] for entry in self.entries(span)]
 
     def _type_in(self, entry: bytes, id: int) -> str:
         if entry[10] == keys.DIGESTED:
@@ -257,7 +263,9 @@ class Snapshot:
     def count(self, group: str, name: str) -> int:
         txn = self._read().txn
         latest = int.from_bytes(txn.get(group.encode() + keys.name(name), b"", self._tables.counters)[:8])
-        return latest - sum([steps.get(group + name, 0) for steps in self._counted_since(txn)])
+        for steps in self._counted_since(txn):
+            latest -= steps.get(group + name, 0)
+        return latest
 
     def counts(self, group: str) -> Counter[str]:
         """Every counter of a group, by name."""

@@ -19,7 +19,7 @@ from .columns import Frame, Needs
 from .constraints import duplicate
 from .errors import MixedTransaction
 from .lookup import Lookup
-from .records import StoredNode, storable
+from .records import SINGLE, StoredNode, storable
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ Direction = Literal["out", "in", "both"]
 
 _SAMPLE = 256
 _EXACT_KEYS = frozenset({int, str})  # A value of these types equals all that shares its key.
-_NO_ENTRIES: Set[bytes] = frozenset()
+_SIDES = {"out": (keys.OUT,), "in": (keys.IN,), "both": (keys.OUT, keys.IN)}
 _UNWRITTEN = WriteSet()  # Shared by transactions until their first write.
 
 
@@ -113,15 +113,15 @@ class Transaction:
         return self._overlaid(kind, stored, sorted(self._writes.created[kind]))
 
     def _find(self, kind: int, span: keys.Range) -> Iterator[Any]:
-        return self._with_added(kind, self.snapshot.find(kind, span, self._writes.removed), span)
+        stored = self.snapshot.find(kind, span, self._writes.removed)
+        return iter(self._with_added(kind, stored, span)) if self._writes.versions[kind] else stored
 
-    def _with_added(self, kind: int, stored: Iterator[Any], span: keys.Range) -> Iterator[Any]:
-        if not self._writes.versions[kind]:
-            return stored
-        added = self._writes.added.within(span)
-        return self._overlaid(kind, stored, added and [int.from_bytes(entry[-8:]) for entry in added])
+    def _with_added(self, kind: int, stored: Iterable[Any], span: keys.Range) -> Iterable[Any]:
+        if added := self._writes.added.within(span):
+            return self._overlaid(kind, stored, [int.from_bytes(entry[-8:]) for entry in added])
+        return stored and self._overlaid(kind, stored, ())
 
-    def _overlaid(self, kind: int, stored: Iterator[Any], added: Sequence[Any]) -> Iterator[Any]:
+    def _overlaid(self, kind: int, stored: Iterable[Any], added: Sequence[Any]) -> Iterator[Any]:
         """`added` are ids."""
         written = self._writes.versions[kind]
         for entity in stored:
@@ -133,7 +133,7 @@ class Transaction:
 
     def expand(
         self, node: int, direction: Direction, types: Sequence[str] = (), other: int | None = None
-    ) -> Iterator[Relationship]:
+    ) -> Iterable[Relationship]:
         """A node's relationships, of any of these types, and only those to `other` if that is given."""
         if direction == "both":
             incoming = self.expand(node, "in", types, other)
@@ -148,10 +148,20 @@ class Transaction:
             return found
         return (r for r in found if (r.end if side == keys.OUT else r.start) == other)
 
-    def _links(self, node: int, side: bytes, type: str | None, other: int | None) -> Iterator[Any]:
+    def _links(self, node: int, side: bytes, type: str | None, other: int | None) -> Iterable[Any]:
         span = keys.links(node, side, type, other)
         stored = self.snapshot.links(node, side, type, span)
         return self._with_added(Relationship.kind, stored, span) if self.written_relationships else stored
+
+    def neighbours(self, direction: Direction, types: Sequence[str], node: int) -> list[int]:
+        """The far ends of `expand`, some perhaps more often."""
+        if self.written_relationships or self.scope is not None:
+            return [r.end if r.start == node else r.start for r in self.expand(node, direction, types)]
+        found = []
+        for side in _SIDES[direction]:
+            for type in types or (None,):
+                found += self.snapshot.far_ends(keys.links(node, side, type, None))
+        return found
 
     def frames(self, needs: Mapping[int, Needs], rows: float) -> dict[int, Frame] | None:
         """The graph as columns, if those show what this transaction sees, and pay for so many rows."""
@@ -192,9 +202,10 @@ class Transaction:
         """The entities in ascending ranges of an index, by the `keys.rank` of the property that varies."""
         kind, writes, way = KINDS[index.entity], self._writes, slice(None, None, -1 if descending else 1)
         for span in spans[way]:
-            stored = self._overlaid(kind, self.snapshot.find(kind, span[way], writes.removed), ())
+            start, end = span[way]
+            stored = self._overlaid(kind, self.snapshot.find(kind, (start, end), writes.removed), ())
             ids = [int.from_bytes(entry[-8:]) for entry in writes.added.within(span)[way]]
-            added = self._overlaid(kind, iter(()), ids)
+            added = self._overlaid(kind, (), ids)
             yield from merge(
                 stored, added, key=lambda each: keys.rank(index, each.get(key)), reverse=descending
             )
@@ -225,7 +236,7 @@ class Transaction:
         return self._count(LABELS[Relationship.kind], type or "")
 
     def _count(self, group: str, name: str) -> int:
-        return self.snapshot.count(group, name) + self._writes.counts[group + name]
+        return self.snapshot.count(group, name) + self._writes.counts.get(group + name, 0)
 
     def estimate(self, index: Index) -> float:
         """How many entities share one key of an index, judged from its first entries."""
@@ -268,10 +279,10 @@ class Transaction:
         self, type: str, start: int, end: int, properties: Mapping[str, Any]
     ) -> Relationship:
         self._start_writing()
-        for id in (start, end):
+        for id in (start, end) if self.written_nodes else ():
             if id in self.written_nodes and self.written_nodes[id].deleted:
                 raise _gone("Node", id)
-        kept = _changed({}, properties)
+        kept = _changed({}, properties) if properties else {}
         return self._put(
             None, Relationship(self.store.id, self._new_id(Relationship.kind), type, start, end, kept)
         )
@@ -299,7 +310,7 @@ class Transaction:
     def claim_link(self, start: int, type: str, end: int) -> None:
         """Conflict with any concurrent transaction that creates such a relationship and commits first."""
         self._start_writing()
-        self._writes.claims.append((ENTRIES, keys.link_prefix(start, keys.OUT, type, end)))
+        self._writes.claims.append((ENTRIES, keys.links(start, keys.OUT, type, end)[0]))
 
     def _start_writing(self) -> None:
         if self._writes is _UNWRITTEN:
@@ -317,8 +328,10 @@ class Transaction:
     def _writable(self, entity: E) -> E:
         """The version to build on. The caller's may be an older one, or a projection."""
         self._start_writing()
-        current = self._entity(entity.kind, entity.id)
-        if current is None:
+        current = self._writes.versions[entity.kind].get(entity.id) or self.snapshot.entity(
+            entity.kind, entity.id
+        )
+        if current is None or current.deleted:
             raise _gone("Node" if entity.kind == Node.kind else "Relationship", entity.id)
         return current
 
@@ -329,26 +342,26 @@ class Transaction:
         return id
 
     def _put(self, old: Entity | None, new: E, reindex: bool = True) -> E:
-        gained = lost = _NO_ENTRIES
+        writes = self._writes
         if reindex:
-            gained = keys.entries_of(new, self.catalog)
+            gained, lost = keys.entries_of(new, self.catalog), ()
             if old is not None:
                 before = keys.entries_of(old, self.catalog)
                 gained, lost = gained - before, before - gained
-            if self.catalog.constraints:
+            if new.kind in self.catalog.kinds_with_keys:
                 self._claim_unique(new, gained)
-        self._writes.put(old, new, gained, lost)
+            writes.reindex(gained, lost)
+        writes.put(old, new)
         for lookup in self._lookups.values():
             lookup.add(new)
-        if self._writes.weight > self.store.max_write_bytes:
+        if writes.weight > self.store.max_write_bytes:
             raise _too_large(f"{self.store.max_write_bytes:,} bytes")
         return new
 
     def _claim_unique(self, entity: Entity, gained: Set[bytes]) -> None:
         for entry in gained:
-            if (id := keys.index_id(entry)) is not None and (
-                index := self.catalog.stored_indexes[id]
-            ).constraint:
+            id = keys.index_id(entry)
+            if id is not None and (index := self.catalog.stored_indexes[id]).constraint:
                 if (rival := self._holder(entry[:-8])) is not None:
                     raise duplicate(index, entity, rival)
                 self._writes.claims.append((ENTRIES, entry[:-8]))
@@ -410,7 +423,7 @@ def _changed(properties: dict[str, Any], changes: Mapping[str, Any]) -> dict[str
         if value is None:
             result.pop(key, None)
         else:
-            result[key] = storable(value)
+            result[key] = value if type(value) in SINGLE else storable(value)
     return result
 
 

@@ -209,7 +209,7 @@ def get_property(value: Any, key: str) -> Any:
     if type(value) is dict:
         return value.get(key)
     if isinstance(value, Entity):
-        return alive(value).get(key)
+        return (alive(value) if value.deleted else value).get(key)
     if value is None:
         return None
     if isinstance(value, Instant):

@@ -46,6 +46,7 @@ _BOOLEAN = (
     tree.IsNormalized,
     tree.HasLabels,
 )
+_OWN_KEYS = frozenset({str, int})
 _VARIES: Any = object()
 
 
@@ -96,7 +97,9 @@ class Expressions(Source):
             return f"{code}.id"
         if isinstance(expression, IdOf):
             return code
-        return f"({code} if type({code}) is str else {self.call(order.group_key, code)})"
+        return (
+            f"({code} if type({code}) in {self.constant(_OWN_KEYS)} else {self.call(order.group_key, code)})"
+        )
 
     def _shallow(self, write: Callable[[Any], str], expression: Expression) -> str:
         nesting = self._nesting

@@ -1,6 +1,7 @@
 """Code for the operators that read the graph."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 from ..planner import operators as op
@@ -179,7 +180,9 @@ class Reading(Expressions):
             shortest.Route,
             row_of(map(self._leg, operator.legs)),
             self.callback(self.define(finish), given),
-            "None" if operator.reverse is None else self._step(operator.reverse),
+            "None"
+            if operator.reverse is None
+            else row_of(map(self._way, (operator.legs[0].step, operator.reverse))),
             *map(repr, (operator.count, operator.groups, operator.distinct_ends)),
             self.memory,
             "context.control",
@@ -187,6 +190,18 @@ class Reading(Expressions):
         ends = self.read_id(operator.start), self.read_id(operator.target) if operator.target else "None"
         slots = [slot for slot in operator.finish.outputs if isinstance(slot, Slot)]
         self.loop(self.bind_row(slots), f"{route}.rows({', '.join(ends)})")
+
+    def _way(self, step: op.Step) -> str:
+        neighbours = "None"
+        match step.body.operators:
+            case [op.Expand(direction=direction, types=types, into=False)]:
+                arguments = (
+                    f"{self.of_transaction()}.neighbours",
+                    self.constant(direction),
+                    self.constant(types),
+                )
+                neighbours = self.call(partial, *arguments)
+        return self.call(shortest.Way, self._step(step), neighbours)
 
     def _leg(self, leg: op.Leg) -> str:
         given, test = Slot(), leg.test

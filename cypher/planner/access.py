@@ -157,7 +157,9 @@ class Finder:
         for choice in equal:
             rows *= _size(choice)
         rows = min(rows * _RANGE ** len(bounds), total * (_OTHER if counted else 0.9))
-        seek = IndexSeek(self.slot, index, tuple(equal), *map(bounds.get, ("lower", "upper", "prefix")))
+        seek = IndexSeek(
+            self.slot, index, tuple(equal), bounds.get("lower"), bounds.get("upper"), bounds.get("prefix")
+        )
         return Access(seek, rows, rows, counted if seek.is_exact else (), counted)
 
     def _unions(self) -> Iterator[Access]:

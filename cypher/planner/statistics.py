@@ -67,8 +67,8 @@ class Statistics:
     def is_required(self, entity: str, label: str, key: str) -> bool:
         """Whether a constraint gives every committed entity of a label this property."""
         return any(
-            rule.kind != "UNIQUE" and (rule.entity, rule.label) == (entity, label) and key in rule.properties
-            for rule in self._transaction.catalog.constraints.values()
+            (rule.entity, rule.label) == (entity, label) and key in rule.properties
+            for rule in self._transaction.catalog.existence_constraints
         )
 
     def indexes(self, entity: str, label: str) -> list["Index"]:

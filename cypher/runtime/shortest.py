@@ -21,7 +21,16 @@ from .traversal import NODE_SIZE, Round, Step
 State = tuple[int, int, int]
 Edge = tuple[State, Round | None]  # Where it comes from. Passing from one leg to the next takes no round.
 Found = Sequence[tuple[int, Sequence[Round]]]  # For each leg, its end and its rounds.
-Parents = dict[int, list[tuple[int, Round]]]
+
+
+class Way(NamedTuple):
+    step: Step
+    neighbours: (
+        Callable[[int], list[int]] | None
+    )  # A quicker way to the ends of its rounds, if it has no tests.
+
+    def ends(self, node: int) -> list[int]:
+        return self.neighbours(node) if self.neighbours else [round[0] for round in self.step(node)]
 
 
 class Leg(NamedTuple):
@@ -36,7 +45,7 @@ class Leg(NamedTuple):
 class Route:
     legs: Sequence[Leg]
     finish: Callable[[Found], Iterable[Any]]  # Gives a path's row, unless the path fails a test.
-    reverse: Step | None
+    ways: tuple[Way, Way] | None  # There and back, if the search can come from both ends.
     count: int
     groups: bool
     distinct_ends: bool
@@ -49,9 +58,9 @@ class Route:
                 "The shortest path algorithm does not work when the start and end nodes are the same. "
                 "Exclude such rows with a WHERE, or allow paths of length 0."
             )
-        if self.reverse is not None and target is not None and (start != target or not self.legs[0].minimum):
+        if self.ways is not None and target is not None and (start != target or not self.legs[0].minimum):
             met = accepted = False
-            for rounds in self._meetings(self.reverse, start, target):
+            for rounds in self._meetings(self.ways, start, target):
                 self.control.check()
                 met = True
                 for row in self.finish([(target, rounds)]):
@@ -65,32 +74,29 @@ class Route:
         for end in search.ends if target is None else search.ends.keys() & {target}:
             yield from self._best(search, end)
 
-    def _meetings(self, reverse: Step, start: int, target: int) -> Iterator[list[Round]]:
+    def _meetings(self, ways: tuple[Way, Way], start: int, target: int) -> Iterator[list[Round]]:
         if start == target:
             yield []
             return
-        hold, leg = Hold(self.memory), self.legs[0]
-        steps, frontiers = (leg.step, reverse), [[start], [target]]
-        parents: tuple[Parents, Parents] = ({start: []}, {target: []})
+        hold, sides = Hold(self.memory), (_Side(ways[0], start), _Side(ways[1], target))
         length, met = 0, False
-        while all(frontiers) and not met and length != leg.maximum:
+        while all(side.frontier for side in sides) and not met and length != self.legs[0].maximum:
             length += 1
-            side = int(len(frontiers[1]) < len(frontiers[0]))
-            own, other = parents[side], parents[1 - side]
-            level: Parents = {}
-            for node in frontiers[side]:
-                for round in steps[side](node):
-                    end = round[0]
-                    if end in other:
+            backwards = len(sides[1].frontier) < len(sides[0].frontier)
+            own, other = sides[backwards], sides[not backwards]
+            level: dict[int, list[int]] = {}
+            for node in own.frontier:
+                self.control.check()
+                for end in dict.fromkeys(own.way.ends(node)):
+                    if end in other.parents:
                         met = True
-                        for near in _ways_back(own, node):
-                            for far in _ways_back(other, end):
-                                rounds = [*reversed(near), round, *far]
-                                yield rounds[::-1] if side else rounds
-                    elif end not in own:
-                        level.setdefault(end, []).append((node, round))
-            own.update(level)
-            frontiers[side] = list(level)
+                        for near in own.ways_back(end, [node]):
+                            for far in other.ways_back(end, other.parents[end]):
+                                yield [*reversed(far), *near] if backwards else [*reversed(near), *far]
+                    elif end not in own.parents:
+                        level.setdefault(end, []).append(node)
+            own.parents.update(level)
+            own.frontier = list(level)
             hold.charge(2 * NODE_SIZE * len(level))
 
     def _best(self, search: "_Search", end: int) -> Iterator[Any]:
@@ -108,22 +114,41 @@ class Route:
             length = search.next_length
 
 
-def _ways_back(parents: Parents, node: int) -> Iterator[list[Round]]:
-    """Each way from `node` to where a search began. The list is reused."""
-    rounds: list[Round] = []
-    if not parents[node]:
-        yield rounds
-    stack = [iter(parents[node])]
-    while stack:
-        del rounds[len(stack) - 1 :]
-        if (parent := next(stack[-1], None)) is None:
-            stack.pop()
-            continue
-        rounds.append(parent[1])
-        if parents[parent[0]]:
-            stack.append(iter(parents[parent[0]]))
-        else:
+class _Side:
+    """The search from one end. It keeps only nodes, and takes rounds again for those that are on a path."""
+
+    def __init__(self, way: Way, origin: int) -> None:
+        self.way = way
+        self.frontier = [origin]
+        self.parents: dict[int, list[int]] = {origin: []}
+        self._rounds: dict[int, dict[int, list[Round]]] = {}  # From a node, by their ends.
+
+    def ways_back(self, node: int, parents: list[int]) -> Iterator[list[Round]]:
+        """Each way from `node`, through one of these parents, to the origin. The list is reused."""
+        rounds: list[Round] = []
+        if not parents:
             yield rounds
+        stack = [self._arrivals(node, parents)]
+        while stack:
+            del rounds[len(stack) - 1 :]
+            if (arrival := next(stack[-1], None)) is None:
+                stack.pop()
+                continue
+            parent, round = arrival
+            rounds.append(round)
+            if self.parents[parent]:
+                stack.append(self._arrivals(parent, self.parents[parent]))
+            else:
+                yield rounds
+
+    def _arrivals(self, node: int, parents: list[int]) -> Iterator[tuple[int, Round]]:
+        for parent in parents:
+            if parent not in self._rounds:
+                by_end = self._rounds[parent] = {}
+                for round in self.way.step(parent):
+                    by_end.setdefault(round[0], []).append(round)
+            for round in self._rounds[parent].get(node, ()):
+                yield parent, round
 
 
 class _Search:

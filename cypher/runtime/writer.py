@@ -51,12 +51,13 @@ class Writer:
 
     def set_property(self, subject: Any, key: str, value: Any) -> None:
         """Alone, a removal counts only if there was something to remove."""
-        if value is not None or subject is None:
-            self.set_properties(subject, {key: value}, False)
-        elif not (subject := self._entity(subject)).deleted:
-            transaction = self._context.transaction
-            self.counters["properties-set"] += self._current(subject).get(key) is not None
-            transaction.set_properties(subject, {key: None})
+        if (subject := self._entity(subject)).deleted:
+            self.counters["properties-set"] += value is not None
+        else:
+            self.counters["properties-set"] += (
+                value is not None or self._current(subject).get(key) is not None
+            )
+            self._context.transaction.set_properties(subject, {key or token(key): value})
 
     def set_properties(self, subject: Any, value: Any, replace: bool) -> None:
         if subject is None:
