@@ -132,6 +132,8 @@ class Connection(asyncio.Protocol):
         if turn is Turn.IDLE:
             if self._draining and machine.at_rest:
                 self._close()
+            else:
+                machine.work_ahead()
         elif turn is Turn.CLOSE:
             self._close()
         elif not self._stalled:  # Otherwise `resume_writing` carries on.

@@ -11,6 +11,7 @@ They share only the queue, the control, and pairs of counters of which each side
 
 import logging
 from collections import deque
+from contextlib import suppress
 from enum import Enum, auto
 from math import inf
 from time import monotonic
@@ -31,6 +32,7 @@ from .unpacker import Unpacker
 logger = logging.getLogger("pagebolt.bolt")
 
 _INLINE_SECONDS = 0.003
+_AHEAD_SECONDS = 0.002
 _THREAD_SECONDS = 0.05  # After this long, a turn on a thread stops at its next chance, to send what it has.
 _INLINE_MESSAGE_BYTES = 32 << 10
 _TURN_BYTES = 128 << 10
@@ -132,6 +134,14 @@ class Machine:
                 if (now := monotonic()) > until:
                     return Turn.MORE if inline else Turn.THREAD
         return Turn.CLOSE
+
+    def work_ahead(self) -> None:
+        """On the event loop, once an idle turn's output is on its way."""
+        control = self._handlers.control
+        if (ahead := control.ahead) is not None:
+            control.ahead, control.inline_until = None, monotonic() + _AHEAD_SECONDS
+            with suppress(NeedsThread, Exception):  # It will fail again for its request, and be told then.
+                self._handlers.replies.get_ready(ahead(), control)
 
     def _queue_next(self, limit: int) -> bool:
         message = self._reader.next(limit)

@@ -65,6 +65,7 @@ class Packer:
     def __init__(self, dialect: Dialect, meter: Callable[[bytes], bytes] = bytes) -> None:
         self._dialect = dialect
         self._meter = meter
+        self.ready: tuple[object, bytes] = None, b""  # A map that was packed ahead of its turn.
         structure = self.structure
         self._encoders = _Encoders(
             {
@@ -102,6 +103,8 @@ class Packer:
         return bytes((0xB0 + len(fields), tag)) + _join(self._each(fields))
 
     def map(self, entries: dict[str, Any]) -> bytes:
+        if entries is self.ready[0]:
+            return self._meter(self.ready[1])
         encoders = self._encoders
         values = [encoders[type(value)](value) for value in entries.values()]
         return self._meter(map_form(tuple(entries)) % tuple(values))

@@ -22,6 +22,8 @@ IGNORED = frame(b"\xb0\x7e")
 
 _SUCCESS, _RECORD, _FAILURE = b"\xb1\x70", b"\xb1\x71", b"\xb1\x7f"
 _CHECK_BYTES = 64 << 10  # How often packing looks at its control.
+_READY_BYTES = 256 << 10  # The most that an idle connection holds of a reply that may never be asked for.
+_NOTHING_READY = None, b""
 _LARGE_BYTES = 16 << 20
 _CONTAINER_BYTES = 64  # Added for each list and map, so that many tiny ones count as the work that they are.
 
@@ -110,6 +112,13 @@ class Replies:
             raise InvalidRequest("The result nests lists and maps too deeply to be sent.") from None
         finally:
             self._meter.finish()
+            self._packer.ready = _NOTHING_READY
+
+    def get_ready(self, value: Any, control: Control) -> None:
+        """Pack a map now that the next records may hold."""
+        self._meter.start((), control)
+        if len(packed := self._packer.pack(value)) <= _READY_BYTES:
+            self._packer.ready = value, packed
 
     def failure(self, error: PageboltError) -> bytes:
         if self._version < (5, 7):

@@ -3,11 +3,11 @@
 Neither a stream nor a window ever changes. Only whether a stream is still live must be asked of the file.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ..search import Window
 from .cursor_file import CursorFile
+from .latest import Latest
 from .stream import Slice, Stream, unpack_window
 
 _STREAMS = 512
@@ -23,12 +23,12 @@ class _Memory:
 class RecentStreams:
     def __init__(self, file: CursorFile) -> None:
         self._file = file
-        self._memories: dict[bytes, _Memory] = {}
+        self._memories = Latest[bytes, _Memory](_STREAMS)
 
     def add(self, id: bytes, stream: Stream, first: Window) -> None:
         """Only for a stream that is in the file."""
         small = len(first.members["id"]) <= _AHEAD
-        self._remember(id, _Memory(stream, Slice.of(first).copy() if small else None))
+        self._memories.add(id, _Memory(stream, Slice.of(first).copy() if small else None))
 
     def stream(self, id: bytes) -> Stream:
         return self._recall(id).stream
@@ -49,12 +49,4 @@ class RecentStreams:
         return self._file.window(id, start, lambda data: Slice.of(unpack_window(data)).cut(start, end).copy())
 
     def _recall(self, id: bytes) -> _Memory:
-        return self._memories.get(id) or self._remember(id, _Memory(Stream.unpack(self._file.stream(id))))
-
-    def _remember(self, id: bytes, memory: _Memory) -> _Memory:
-        memories = self._memories
-        while len(memories) >= _STREAMS:
-            with suppress(KeyError, RuntimeError):  # Another thread may be making room too.
-                del memories[next(iter(memories))]
-        memories[id] = memory
-        return memory
+        return self._memories.get(id) or self._memories.add(id, _Memory(Stream.unpack(self._file.stream(id))))

@@ -23,6 +23,8 @@ from ..values.scope import Scope
 from . import qid as qids
 from .cursor_file import CursorFile
 from .errors import CapacityExceeded, InvalidQid, QuotaExceeded, StreamGone
+from .latest import Latest
+from .pages import Page
 from .qid import KEYS_FILE, Position, Signer
 from .recent import RecentStreams
 from .stream import Slice, Stream, pack_window
@@ -31,6 +33,7 @@ _SERVER = b"server"
 _KEY_LIFE = 24 * 3600
 _SECOND_WINDOW, _WINDOW_GROWTH = 1000, 8
 _BUILD_WAIT = 30
+_FORESEEN = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +83,8 @@ class Registry:
         self.signer = Signer(directory / KEYS_FILE, limits.max_ttl)
         self._file = CursorFile(directory)
         self._recent = RecentStreams(self._file)
+        # The PULLs that would carry on from recent ones, each with its page if that has been made ahead.
+        self.foreseen = Latest[tuple[Position, Scope | None, int], Page | None](_FORESEEN)
         self._builders: list[Hashable] = []
         self._built = Condition()
         self._expanding: WeakValueDictionary[bytes, Lock] = WeakValueDictionary()
@@ -126,6 +131,9 @@ class Registry:
             self.observer.outcome("scope-rejected")
             raise InvalidQid
         return stream
+
+    def check_live(self, id: bytes) -> None:
+        self._file.check_live(id)
 
     def discard(self, id: bytes, database: str) -> None:
         with suppress(StreamGone):

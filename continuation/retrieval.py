@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from hashlib import sha256
+from functools import partial
+from math import inf
 from time import perf_counter, time
 from typing import Any, Protocol
 
@@ -17,18 +18,16 @@ from ..storage.records import pack
 from ..values.errors import ArgumentError, Forbidden, ParameterMissing
 from ..values.graph import Node
 from ..values.scope import Scope, narrow
-from ..values.temporal import DateTime
 from . import request as requests
 from .errors import CursorsDisabled, StreamGone
 from .hits import Hit, Presenter
 from .options import refuse
+from .pages import RELEASED, Page, method_of, page_of, trace_of
 from .preparation import query_vectors, rerank
-from .qid import Position, expiry
+from .qid import Position
 from .registry import Registry, binding_of
 from .request import PAGE_SIZE, Request
 from .stream import Slice, Stream
-
-Page = dict[str, Any]
 
 _INLINE_SECONDS = 0.005
 
@@ -53,12 +52,13 @@ class Retrieval:
     parameters: Mapping[str, Any]  # The statement's.
     compile: Callable[[str, Transaction], Predicate]
     tables: bool = False  # A page's `results` may be a `Table`.
+    ahead: Callable[[], Page | None] | None = None  # Left by a PULL: makes the page that is to follow.
 
     def rows(self, options: dict[str, Any], defaults: dict[str, Any]) -> list[Hit]:
         began, scope = perf_counter(), self._scope(options)
         stream, window, then = self._start(options, {"limit": PAGE_SIZE} | defaults, scope)
         presenter = Presenter(stream, then, self._at(None, scope))
-        shared = _method(stream) | {"bounded": window.total != window.end or window.ending != EXHAUSTED}
+        shared = method_of(stream) | {"bounded": window.total != window.end or window.ending != EXHAUSTED}
         hits = [hit | shared for hit in presenter.hits(window.members, None)]
         self.registry.observer.page("one_shot", perf_counter() - began, len(hits), presenter.withheld)
         return hits
@@ -81,7 +81,7 @@ class Retrieval:
             if options.get("where") is not None:
                 requests.check_parameters(stream.request, stream.parameters, self.parameters)
             position = position._replace(page_size=size) if size else position
-            return self._page("pull", stream, position, None, scope, began)
+            return self._pull(stream, position, scope, began)
         except (StreamGone, SnapshotTooOld) as error:
             self.registry.observer.outcome("expired")
             raise error if isinstance(error, StreamGone) else StreamGone() from None
@@ -93,7 +93,7 @@ class Retrieval:
             position = self.registry.verify(options["qid"], binding_of(self.owner, scope))
             self.registry.discard(position.stream, self.search.store.id)
             self.registry.observer.outcome("discarded")
-        return _RELEASED.copy()
+        return RELEASED.copy()
 
     def _scope(self, options: dict[str, Any]) -> Scope | None:
         roles = options.get("roles")
@@ -182,134 +182,86 @@ class Retrieval:
             raise refuse("ttl", f"at most the history window of {limits.max_ttl:g} seconds")
         self.registry.prepare_to_write(self.transaction.control)
         stream, window, then = self._start(options, {"ttl": float(limits.ttl)} | defaults, scope)
-        slices = [Slice.of(window).cut(0, size)]
+        slices, now = [Slice.of(window).cut(0, size)], self._at(None, scope)
         if window.total is not None and window.total <= min(size, window.end):
-            return self._page("start", stream, Position(b"", 0, size), slices, scope, began)
+            position = Position(b"", 0, size)
+            return self._observed(
+                "start", stream, position, self._page(stream, position, slices, now), now, began
+            )
         # In an explicit transaction, the snapshot may already be on its way out of the history window.
         expires = min(time() + stream.request.ttl, self.search.store.readable_until(then.revision))
         id = self.registry.add(stream, window, self.owner, scope, expires)
+        position = Position(id, 0, size)
         try:
-            known = slices if size <= window.end else None
-            page = self._page("start", stream, Position(id, 0, size), known, scope, began)
+            page = self._page(stream, position, slices if size <= window.end else None, now)
         except BaseException:
             self.registry.discard(id, stream.database)  # Nobody has its qid.
             raise
         if not page["has_more"]:
             self.registry.discard(id, stream.database)
             page["page_qid"] = page["expires_at"] = None
-        return page
+        return self._observed("start", stream, position, page, now, began)
 
     # Pages
 
-    def _page(
-        self,
-        operation: str,
-        stream: Stream,
-        position: Position,
-        slices: list[Slice] | None,
-        scope: Scope | None,
-        began: float,
-    ) -> Page:
-        registry, request, now = self.registry, stream.request, self._at(None, scope)
+    def _pull(self, stream: Stream, position: Position, scope: Scope | None, began: float) -> Page:
+        """While a client takes in one page, the server may make the next.
+
+        A page follows from its position, the caller's scope and the latest revision, so one that was made
+        ahead serves only a PULL with those three, and only once. It is made only after a PULL that was
+        foreseen: where writes or other clients come between pages, and the work would be lost, it stops.
+        """
+        foreseen, now = self.registry.foreseen, self._at(None, scope)
+        pull = position, scope, now.revision
+        expected = self.tables and pull in foreseen
+        if expected and (page := foreseen.get(pull)):
+            self.registry.check_live(position.stream)
+        else:
+            page = self._page(stream, position, None, now)
+        foreseen.pop(pull, None)
+        if self.tables and page["has_more"]:
+            following = Position(position.stream, position.offset + position.page_size, position.page_size)
+            pull = following, scope, now.revision
+            foreseen.add(pull, None)
+            if (
+                expected
+                and min(following.offset + position.page_size, page["total"] or inf) <= page["discovered"]
+            ):
+                self.ahead = lambda: foreseen.add(pull, self._page(stream, following, None, now))
+        return self._observed("pull", stream, position, page, now, began)
+
+    def _page(self, stream: Stream, position: Position, slices: list[Slice] | None, now: Transaction) -> Page:
+        registry, scope = self.registry, now.scope
         if stream.index_ids and not {index.id for index in now.catalog.indexes.values()}.issuperset(
             stream.index_ids
         ):
             raise StreamGone("an index that it searched was dropped")
         then = now if now.revision == stream.revision else self._at(stream.revision, scope)
+        slices = slices or registry.slices(position, partial(self._window, stream, scope), now.control)
+        presenter, binding = Presenter(stream, then, now), binding_of(self.owner, scope)
+        return page_of(stream, position, slices, presenter, registry.signer, binding, self.tables)
 
-        def compute(start: int, size: int) -> Window:
-            if stream.preparation.nominated is not None:  # It was too large to scan at START.
-                now.control.blocking()
-            now.control.prolong(_INLINE_SECONDS)
-            # Membership is that of START's roles, whatever the caller's are now.
-            original = scope and Scope(scope.tenant, frozenset(stream.roles), scope.subject)
-            snapshot = self._at(stream.revision, original)
-            collector = self._collector(request, stream.parameters, stream.preparation, snapshot)
-            with self._building(snapshot):
-                return collector.window(start, size)
+    def _window(self, stream: Stream, scope: Scope | None, start: int, size: int) -> Window:
+        control = self.transaction.control
+        if stream.preparation.nominated is not None:  # It was too large to scan at START.
+            control.blocking()
+        control.prolong(_INLINE_SECONDS)
+        # Membership is that of START's roles, whatever the caller's are now.
+        then = self._at(
+            stream.revision, scope and Scope(scope.tenant, frozenset(stream.roles), scope.subject)
+        )
+        collector = self._collector(stream.request, stream.parameters, stream.preparation, then)
+        with self._building(then):
+            return collector.window(start, size)
 
-        slices = slices or registry.slices(position, compute, now.control)
-        presenter = Presenter(stream, then, now)
-        if self.tables and len(slices) == 1 and request.group_by is None and not registry.observer.tracing:
-            hits = presenter.table(slices[0].members)
-            returned = hits.length
-        else:
-            hits = [hit for piece in slices for hit in presenter.hits(piece.members, piece.groups)]
-            returned = len(hits)
-
-        id, end, window = position.stream, slices[-1].end, slices[-1].window
-        has_more, binding = window.total is None or end < window.total, binding_of(self.owner, scope)
-        seconds, milliseconds = divmod(expiry(id), 1000)
-        page = {
-            "results": hits,
-            "returned": returned,
-            "withheld": presenter.withheld,
-            "position": position.offset,
-            "qid": registry.signer.sign(Position(id, end, position.page_size), binding) if has_more else None,
-            "page_qid": registry.signer.sign(position, binding) if id else None,
-            "has_more": has_more,
-            "expires_at": DateTime(seconds, milliseconds * 1_000_000, 0) if id else None,
-            "completion": "more_results" if has_more else window.ending,
-            "collection_exhausted": not has_more and window.ending == EXHAUSTED,
-            "ranked_pool_exhausted": window.ranked_end is not None and end >= window.ranked_end,
-            "total": window.total,
-            "eligible_count": window.eligible_count,
-            "ranked_count": window.ranked_count,
-            "discovered": window.end,
-            "mode": request.mode,
-            "revision": stream.revision,
-            **_method(stream),
-            "released": False,
-        }
-        observer = registry.observer
+    def _observed(
+        self, operation: str, stream: Stream, position: Position, page: Page, now: Transaction, began: float
+    ) -> Page:
+        observer = self.registry.observer
         observer.outcome("pulled" if operation == "pull" else "started")
-        if not has_more:
+        if not page["has_more"]:
             observer.outcome("exhausted")
-        observer.page(operation, perf_counter() - began, returned, presenter.withheld)
+        observer.page(operation, perf_counter() - began, page["returned"], page["withheld"])
         if observer.tracing:
-            observer.trace(_trace(operation, stream, position, page, now))
+            observer.trace(trace_of(operation, stream, position, page, now.catalog.version))
         return page
-
-
-def _method(stream: Stream) -> dict[str, Any]:
-    return {
-        "order": stream.request.order,
-        "approximate": stream.preparation.nominated is not None,
-        "search_method": stream.search_method,
-        "fallback_triggered": stream.fallback_reason is not None,
-        "fallback_reason": stream.fallback_reason,
-    }
-
-
-def _trace(
-    operation: str, stream: Stream, position: Position, page: Page, now: Transaction
-) -> dict[str, Any]:
-    """Enough to audit a page, with no qid, query or text in it."""
-    request = stream.request
-    shown = [(p["node"].id, p["revision"]) for hit in page["results"] for p in hit.get("passages", [hit])]
-    age = time() - (expiry(position.stream) / 1000 - request.ttl) if position.stream else 0.0
-    return {
-        "operation": operation,
-        "query_hash": sha256(pack([stream.database, request.query, request.embedding])).hexdigest(),
-        "policy_version": now.catalog.version,
-        "revision": stream.revision,
-        "candidate_count": page["discovered"],
-        "position": position.offset,
-        "page_size": position.page_size,
-        "returned": page["returned"],
-        "withheld": page["withheld"],
-        "cursor_age": round(max(age, 0.0), 3),
-        "digest": sha256(pack(shown)).hexdigest(),
-    }
-
-
-_RELEASED: Page = {
-    "results": [],
-    **dict.fromkeys(("returned", "withheld"), 0),
-    **dict.fromkeys(("has_more", "collection_exhausted", "ranked_pool_exhausted", "approximate"), False),
-    **dict.fromkeys(("position", "qid", "page_qid", "expires_at", "completion", "total", "eligible_count")),
-    **dict.fromkeys(("ranked_count", "discovered", "mode", "revision", "order", "search_method")),
-    "fallback_triggered": False,
-    "fallback_reason": None,
-    "released": True,
-}

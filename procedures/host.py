@@ -1,6 +1,6 @@
 """What a procedure may know of the server that runs it. `context.host` is a `Host`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -103,6 +103,10 @@ class Host(Protocol):
     @property
     def attempt(self) -> int:
         """Differs for each run of this statement."""
+        ...
+
+    def work_ahead(self, make: Callable[[], Any]) -> None:
+        """Offer to make a value that the client is likely to ask for next, once it has its reply."""
         ...
 
     def authorize(self, plan: "Plan") -> None:

@@ -71,7 +71,10 @@ def _retrieve(
     if "page" in columns:
         if len(set(columns)) > 1:
             raise ArgumentError("A paged call has the one column `page`; its hits are in `page.results`.")
-        return [{"page": _page(host, retrieval, given, defaults)}]
+        page = _page(host, retrieval, given, defaults)
+        if retrieval.ahead:
+            host.work_ahead(retrieval.ahead)
+        return [{"page": page}]
     if paging := sorted(key for key in PAGING_KEYS if given.get(key) is not None):
         raise ArgumentError(f"`{paging[0]}` makes this a paged call: YIELD page, and read `page.results`.")
     defaults |= {name: True for name in ("matches", "citation") if yielded and name in yielded}

@@ -8,6 +8,7 @@ import numpy as np
 NO_ROWS = np.empty(0, np.int64)
 
 _FEW = 32
+_FEW_VALUES = 4096
 _STRIDE = 16
 
 
@@ -76,16 +77,24 @@ def among(values: np.ndarray, ascending: np.ndarray) -> np.ndarray:
     return ascending.take(ascending.searchsorted(values), mode="clip") == values
 
 
+def near_largest(values: np.ndarray, k: int, margin: float = 0) -> np.ndarray:
+    """The positions of the `k` largest, and of all that come within `margin` of the least of those."""
+    if len(values) > 2 * _STRIDE * k + _FEW_VALUES:
+        # Selection is slow next to a comparison, so first drop what a sample shows to be far too small.
+        floor = kth_largest(values[::_STRIDE], 2 * k // _STRIDE + 8)
+        places = (values >= floor - margin).nonzero()[0]
+        likely = values[places]
+        if len(likely) >= k and (least := kth_largest(likely, k)) >= floor:
+            return places[likely >= least - margin]
+    return (values >= kth_largest(values, k) - margin).nonzero()[0]
+
+
 def kth_largest(values: np.ndarray, k: int) -> float:
     """The least of the `k` largest; minus infinity if there are no more than `k`."""
     if len(values) <= k:
         return -np.inf
     if k == 1:
-        return float(values.max())
-    if len(values) > 2 * _STRIDE * k:
-        # Selection is slow next to a comparison, so first drop what a sample shows to be far too small.
-        sample = values[::_STRIDE]
-        rank = min(2 * k // _STRIDE + 8, len(sample))
-        likely = values[values >= np.partition(sample, -rank)[-rank]]
-        values = likely if len(likely) >= k else values
-    return float(np.partition(values, -k)[-k])
+        return values.max().item()
+    values = values.copy()
+    values.partition(-k)
+    return values.item(-k)

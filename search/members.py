@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .columns import kth_largest, run_starts
+from .columns import near_largest, run_starts
 
 # "id" and "score", and where they apply "rrf_score", "vector_rank", "bm25_rank" and "rerank_score". A member
 # that lacks a score has NaN there, and one that lacks a rank has 0.
@@ -25,7 +25,7 @@ def with_unscored(members: Members, ids: np.ndarray) -> Members:
 def first(keys: np.ndarray, ids: np.ndarray, count: int | None = None) -> np.ndarray:
     """The positions of the `count` greatest keys, in order, with ties broken by id."""
     if count is not None and len(keys) > 2 * count:
-        places = np.flatnonzero(keys >= kth_largest(keys, count))
+        places = near_largest(keys, count)
         return places[_descending(keys[places], ids[places])[:count]]
     return _descending(keys, ids)[:count]
 

@@ -81,9 +81,11 @@ class Ranking:
         if self.best_similarity is None:
             self.best_similarity = float(vector.scores_of(vector.contenders(1)).max())
         bonuses = text.scores * (self._text_factor() / self._vector_factor())
-        text_only = text.where(vector.lacks(text.ids))
-        ids = distinct(vector.contenders(count, text.ids, bonuses), text_only.best(count))
-        return self._scored(ids), vector.size + len(text_only.rows)
+        ids, lacking = vector.lifted(count, text.ids, bonuses)
+        if not lacking.any():
+            return self._scored(ids), vector.size
+        text_only = text.where(lacking)
+        return self._scored(distinct(ids, text_only.best(count))), vector.size + len(text_only.rows)
 
     def nominated(self, count: int) -> Members | None:
         """At least `count` members that are probably the best, or None if the graph is of no use here."""

@@ -4,7 +4,7 @@ import numpy as np
 from propcache.api import cached_property
 
 from ..storage import Index
-from .columns import NO_ROWS, among, kth_largest
+from .columns import among, near_largest
 from .query import Eligibility
 from .sharing import Meanwhile, beside
 from .space import Space, unit
@@ -77,9 +77,6 @@ class Similarity:
         scores[found] = self._vectors.scores(self._queries, slots[found], self._control)
         return scores
 
-    def lacks(self, ids: np.ndarray) -> np.ndarray:
-        return self._slots_of(ids) < 0
-
     def reaching(self, least: float | None) -> np.ndarray:
         """The ids of all that could be this similar."""
         if least is None:
@@ -87,16 +84,23 @@ class Similarity:
         estimates, error = self.scan()
         return self._ids_at(np.flatnonzero(estimates >= least - error))
 
-    def contenders(self, count: int, ids: np.ndarray = NO_ROWS, bonuses: np.ndarray = NO_ROWS) -> np.ndarray:
-        """The ids of all that could be among the best `count`, when `ids` get these bonuses on top."""
+    def contenders(self, count: int) -> np.ndarray:
+        """The ids of all that could be among the best `count`."""
         estimates, error = self.scan()
-        if len(ids):
-            slots = self._slots_of(ids)
-            lift = np.zeros(len(self._vectors.rows) + 1, np.float32)  # The last takes those without a slot.
-            lift[slots] = bonuses
-            estimates = estimates + (lift[:-1] if self._slots is None else lift[self._slots])
-            error += 1e-6 * float(bonuses.max())
-        return self._ids_at(np.flatnonzero(estimates >= kth_largest(estimates, count) - 2 * error))
+        return self._ids_at(near_largest(estimates, count, 2 * error))
+
+    def lifted(self, count: int, ids: np.ndarray, bonuses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The contenders when `ids` get these bonuses on top; and which of `ids` have no vector."""
+        estimates, error = self.scan()
+        slots = self._slots_of(ids)
+        places = slots
+        if self._slots is not None:  # They are not in order under a scope.
+            order = self._slots.argsort(kind="stable")
+            places = order.take(self._slots.searchsorted(slots, sorter=order), mode="clip")
+        estimates, present = estimates.copy(), slots >= 0
+        estimates[places[present]] += bonuses[present]
+        error += 1e-6 * float(bonuses.max())
+        return self._ids_at(near_largest(estimates, count, 2 * error)), ~present
 
     def neighbours(self, count: int, meanwhile: Meanwhile = None) -> np.ndarray | None:
         """The ids of about the best `count`, by way of the graph. None where a scan is the better way.
@@ -127,7 +131,7 @@ class Similarity:
         if covered < len(vectors.rows):
             recent = self._eligible(np.arange(covered, len(vectors.rows)))
             estimates, error = vectors.estimates(self._queries, recent, self._control)
-            slots = np.concatenate((slots, recent[estimates >= kth_largest(estimates, count) - 2 * error]))
+            slots = np.concatenate((slots, recent[near_largest(estimates, count, 2 * error)]))
         return vectors.ids[slots]
 
     def _eligible(self, slots: np.ndarray) -> np.ndarray:

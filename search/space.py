@@ -136,17 +136,20 @@ class Vectors:
             return estimates[slots], error
         self._admit(queries, slots, 1, control)
         codes, steps, query_error = _quantise(queries)
+        estimates = np.empty(len(self.rows if slots is None else slots), np.float32)
 
-        def estimate(block: np.ndarray) -> np.ndarray:
+        def estimate(span: slice) -> None:
             control.check()
-            dots = (simsimd.cdist(query[None], block, "dot", out_dtype="float32") for query in codes)
-            return _fold(np.maximum, (np.asarray(row)[0] * (step / 2) for row, step in zip(dots, steps)))
+            block = self.codes[span] if slots is None else self.codes.take(slots[span], 0)
+            best = estimates[span]
+            simsimd.cdist(codes[:1], block, "dot", out=best[None])
+            for query, step in zip(codes[1:], steps[1:]):  # In the first query's steps.
+                dots = np.asarray(simsimd.cdist(query[None], block, "dot", out_dtype="float32"))[0]
+                np.maximum(best, dots * (step / steps[0]), out=best)
 
-        if slots is None:
-            parts = shared(estimate, _pieces(self.codes), meanwhile)
-        else:
-            parts = shared(lambda some: estimate(self.codes.take(some, 0)), self._chunks(slots), meanwhile)
-        estimates = np.concatenate([np.empty(0, np.float32), *parts])
+        size = (_QUICK if slots is None else _CHUNK) // self.space.dimension
+        shared(estimate, [slice(start, start + size) for start in range(0, len(estimates), size)], meanwhile)
+        estimates *= steps[0] / 2
         estimates *= self.steps if slots is None else self.steps[slots]
         estimates += 0.5
         return estimates, (self.error + (1 + self.error) * query_error) / 2 + _ROUNDING

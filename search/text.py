@@ -17,7 +17,7 @@ from ..storage import Transaction
 from ..values.control import Control
 from . import postings
 from .analyzers import analyzer
-from .columns import NO_ROWS, Codes, kth_largest
+from .columns import NO_ROWS, Codes, near_largest
 from .derived import Definition, DerivedIndex
 from .postings import TENANT_BITS, Segment
 from .rows import Batch, FrozenRows, View
@@ -269,7 +269,7 @@ class TextMatches:
 
     def best(self, count: int) -> np.ndarray:
         """The ids of that many best matches, and of all that tie with the last."""
-        return self.view.ids[self.rows[self.scores >= kth_largest(self.scores, count)]]
+        return self.view.ids[self.rows[near_largest(self.scores, count)]]
 
     def scores_of(self, ids: np.ndarray) -> np.ndarray:
         """NaN for those that do not match."""

@@ -1,5 +1,6 @@
 """How running work is stopped, and how it stays off the event loop."""
 
+from collections.abc import Callable
 from math import inf
 from time import monotonic
 from typing import Any
@@ -17,7 +18,7 @@ class NeedsThread(BaseException):
 class Control:
     """Shared between one piece of work and whoever may stop it. Times are `time.monotonic()`."""
 
-    __slots__ = ("_prolonged_until", "deadline", "held", "inline_until", "stopped")
+    __slots__ = ("_prolonged_until", "ahead", "deadline", "held", "inline_until", "stopped")
 
     def __init__(self, deadline: float = inf) -> None:
         self.deadline = deadline
@@ -26,6 +27,8 @@ class Control:
         self.stopped: PageboltError | None = None
         # What the work may keep open until its next `check` or `blocking`. None outside a request.
         self.held: dict[Any, Any] | None = None
+        # Makes a value that the client is likely to ask for next. To be called once it has its reply.
+        self.ahead: Callable[[], Any] | None = None
 
     def stop(self, reason: PageboltError) -> None:
         """Make the next `check` raise `reason`. Safe from any thread."""

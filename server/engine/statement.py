@@ -1,6 +1,6 @@
 """One statement that a client sent. It may be executed more than once, and is its procedures' `Host`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from time import time_ns
 from typing import TYPE_CHECKING, Any
 
@@ -145,6 +145,16 @@ class Statement:
     @property
     def metadata(self) -> dict[str, Any]:
         return self.owner.metadata
+
+    def work_ahead(self, make: Callable[[], Any]) -> None:
+        owner = self.owner
+        databases, database, control = owner.engine.databases, owner.authority.database.id, owner.control
+
+        def ahead() -> Any:
+            with databases.borrowed(database, control):  # The transaction may be over by then.
+                return make()
+
+        control.ahead = ahead
 
     def authorize(self, plan: Plan) -> None:
         self.owner.authorize(plan)

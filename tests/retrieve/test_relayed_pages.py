@@ -19,7 +19,7 @@ def graph(server):
 
 
 def plain(hits):
-    return [hit | {"node": (hit["node"].element_id, dict(hit["node"]))} for hit in hits]
+    return [hit | {"node": (hit["node"].element_id, repr(dict(hit["node"])))} for hit in hits]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_typed_vector_is_searched_left_out_of_hits_and_kept_as_it_came(graph, 
     node = graph.value("CREATE (n:Typed {embedding: $v, dtype: $d}) RETURN n", v=vector, d=dtype)
     request = {"embedding": vector, "filters": {"dtype": dtype}, "n": 1}
     [hit] = graph.value(CALL + "RETURN page.results", request=request)
-    assert (hit["node"], dict(hit["node"]), hit["score"]) == (node, {"dtype": dtype}, pytest.approx(1))
-    assert graph.rows("MATCH (n:Typed {dtype: $d}) RETURN n.embedding, properties(n)", d=dtype) == [
-        (vector, {"embedding": vector, "dtype": dtype})
-    ]
+    assert (dict(hit["node"]), hit["score"]) == ({"dtype": dtype}, pytest.approx(1))
+    assert repr(node["embedding"]) == repr(vector)
+    stored = graph.value("MATCH (n:Typed {dtype: $d}) RETURN [n.embedding, properties(n).embedding]", d=dtype)
+    assert repr(stored) == repr([vector, vector])

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pagebolt.search import Collector, Eligibility, Preparation, Query, Search
 from pagebolt.search.attributes import BOUNDS, Values
+from pagebolt.search.columns import near_largest
 from pagebolt.search.members import first
 from pagebolt.search.models import Models
 from pagebolt.search.ranking import Ranking
@@ -157,6 +158,16 @@ def test_first_is_a_sort_and_a_cut(keys, count, chance):
     ids = chance.sample(range(100), len(keys))
     expected = sorted(range(len(keys)), key=lambda i: (-keys[i], ids[i]))[:count]
     assert first(np.array(keys, float), np.array(ids), count).tolist() == expected
+
+
+@pytest.mark.parametrize("spread", [1, 30, 10**6])
+@pytest.mark.parametrize(("k", "margin"), [(1, 0), (10, 3), (300, 0), (300, 5000), (30_000, 0)])
+def test_the_largest_by_way_of_a_sample_are_those_of_a_sort(spread, k, margin):
+    values = np.random.default_rng(k).integers(spread, size=20_000)
+    for _ in range(2):
+        expected = np.flatnonzero(values >= np.sort(values)[-k:][0] - margin)
+        assert near_largest(values, k, margin).tolist() == expected.tolist()
+        values[:1600:16] += spread  # Now the sample misleads.
 
 
 _single = st.integers(-3, 3) | st.sampled_from([0.5, float("nan"), "a", "b", True, False, Date(1), Date(2)])
