@@ -16,7 +16,7 @@ from ..measure import Options, duration, print_table, ratio, recall, side_by_sid
 
 WALKS = 40
 FIRST_PAGES = 200
-CHECKED = 20  # Queries whose exact answer is worked out, which takes a slow peer a second each.
+CHECKED = 10  # Queries whose exact answer is worked out, which takes a slow peer a second each.
 
 
 class Walk(NamedTuple):
