@@ -16,6 +16,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from time import monotonic, sleep
 
+from ..storage.environment import replace_file
 from .settings import StartupError
 
 FORMAT = 2
@@ -98,10 +99,5 @@ class DataDirectory:
 
     def _write_format(self) -> None:
         """This shuts earlier releases out, so each store can be upgraded when it is next opened."""
-        marker = self.path / "format"
         if check_format(self.path) != FORMAT:
-            with (self.path / "format.new").open("w") as draft:
-                draft.write(f"{FORMAT}\n")
-                draft.flush()
-                os.fsync(draft.fileno())
-            os.replace(draft.name, marker)
+            replace_file(self.path / "format", b"%d\n" % FORMAT)

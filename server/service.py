@@ -1,30 +1,25 @@
 """An engine and its listeners. One that is not used is never imported."""
 
 import asyncio
-import socket
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
-
-import lmdb
+from typing import TYPE_CHECKING, Self
 
 from ..bolt.accepting import Acceptor, Admit
 from ..bolt.limits import Limits
 from ..bolt.listener import Listener
 from ..cypher.procedure import Procedure
 from ..search.models import ModelError, Models, load_models
-from ..values.errors import PageboltError
 from . import ports
 from .engine import Engine
 from .engine.peers import Peers
+from .lazy_http import LazyHttp
 from .metrics import Metrics
 from .settings import Address, Settings, StartupError
 
 if TYPE_CHECKING:
     from .certificates import Certificate
-    from .http import HttpListener
 
 _GRACE_SECONDS = 10.0  # For transactions under way when the server is asked to stop.
 
@@ -72,11 +67,9 @@ class Service:
         metrics = Metrics(settings.page_trace)
         try:
             models = self._models or load_models(settings.embedder, settings.reranker)
-            engine = self.engine = Engine(settings, models, metrics, self._procedures, self._peers)
         except ModelError as error:
             raise StartupError(error.message) from error
-        except (PageboltError, lmdb.Error, OSError) as error:
-            raise StartupError(f"Cannot open the data in {settings.data}: {error}") from error
+        engine = self.engine = Engine(settings, models, metrics, self._procedures, self._peers)
         started.callback(engine.close)
         started.push_async_callback(self._drain)
         metrics.watch(engine)
@@ -89,9 +82,8 @@ class Service:
         if settings.grpc:
             await self._start_grpc(settings.grpc, certificate)
         for name, sock in sockets.items():
-            started.push_async_callback(
-                Acceptor(sock, name, settings.max_connections, self.entrances[name]).close
-            )
+            acceptor = Acceptor(sock, name, settings.max_connections, self.entrances[name])
+            started.push_async_callback(acceptor.close)
 
     async def _drain(self) -> None:
         self._peers.address = ""
@@ -118,32 +110,9 @@ class Service:
         self._closers.append(partial(listener.drain, _GRACE_SECONDS))
 
     def _start_http(self, address: Address, certificate: "Certificate | None", metrics: Metrics) -> None:
-        """Importing the HTTP server is a third of start-up, so that waits for the first client."""
-        starting: list[asyncio.Task[HttpListener]] = []
-        lives: set[asyncio.Task[None]] = set()
-
-        async def start() -> "HttpListener":
-            http = await asyncio.to_thread(import_module, ".http", __package__)
-            return await http.start(self.engine, metrics, certificate and certificate.context())
-
-        async def serve(sock: socket.socket) -> None:
-            await (await asyncio.shield(starting[0])).site.serve(sock)
-
-        def admit(sock: socket.socket, _: Any) -> asyncio.Task[None]:
-            if not starting:
-                starting.append(asyncio.create_task(start()))
-            lives.add(life := asyncio.create_task(serve(sock)))
-            life.add_done_callback(lives.discard)
-            return life
-
-        async def close() -> None:
-            for life in lives:
-                life.cancel()
-            if starting:
-                await (await starting[0]).close()
-
-        self.entrances["HTTP"] = admit
-        self._closers.append(close)
+        listener = LazyHttp(self.engine, metrics, certificate and certificate.context())
+        self.entrances["HTTP"] = listener.admit
+        self._closers.append(listener.close)
         self._bound("HTTP", "https" if certificate else "http", address)
 
     async def _start_grpc(self, address: Address, certificate: "Certificate | None") -> None:

@@ -51,3 +51,13 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Durably, and so that a crash leaves the old contents or the new."""
+    draft = path.with_suffix(".new")
+    draft.touch(0o600)
+    draft.write_bytes(data)
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)

@@ -17,27 +17,12 @@ from ...cypher.syntax import tree
 from ...values.errors import ArgumentError, DatabaseNotFound, Forbidden, SemanticError, Unauthorized
 from ...values.scope import SHARED, Scope, narrow
 from .errors import AccessModeError, CredentialsExpired, ReadOnlyDatabase
-from .records import (
-    ADMIN,
-    ANONYMOUS,
-    DEFAULT_DATABASE,
-    EVERY,
-    NOTHING,
-    PUBLIC,
-    READ,
-    SCHEMA,
-    SYSTEM,
-    WRITE,
-    Database,
-    Records,
-    Role,
-    User,
-)
+from .records import ANONYMOUS, DEFAULT_DATABASE, EVERY, PUBLIC, SYSTEM, Database, Level, Records, Role, User
 
 SCOPE_KEY = "pagebolt_scope"  # In a transaction's metadata.
 
-_LEVEL_NEEDED = {"r": READ, "w": WRITE, "rw": WRITE, "s": SCHEMA}
-_OPERATIONS = {READ: "Reading", WRITE: "Writing", SCHEMA: "Changing the schema"}
+_LEVEL_NEEDED = {"r": Level.READ, "w": Level.WRITE, "rw": Level.WRITE, "s": Level.SCHEMA}
+_OPERATIONS = {Level.READ: "Reading", Level.WRITE: "Writing", Level.SCHEMA: "Changing the schema"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +39,10 @@ class Authority:
 
     @property
     def sees_graph(self) -> bool:
-        return self.level > NOTHING and self.database.id != SYSTEM
+        return self.level > Level.NOTHING and self.database.id != SYSTEM
 
     def is_admin(self, scope: Scope | None) -> bool:
-        return self.level == ADMIN and scope is None
+        return self.level == Level.ADMIN and scope is None
 
     def check(self, plan: Plan, scope: Scope | None, read_only: bool, password_expired: bool) -> None:
         """Raise unless `plan` may run. `scope` and `read_only` are the transaction's."""
@@ -94,10 +79,10 @@ class Authority:
             )
         if plan.reads_files and scope is not None:
             raise self._denied("LOAD CSV", scope)
-        needed = READ if plan.mode == "EXPLAIN" else _LEVEL_NEEDED[plan.kind]
-        if needed > self.level or (needed > READ and scope is not None):
+        needed = Level.READ if plan.mode == "EXPLAIN" else _LEVEL_NEEDED[plan.kind]
+        if needed > self.level or (needed > Level.READ and scope is not None):
             raise self._denied(f"{_OPERATIONS[needed]} on database '{self.database.name}'", scope)
-        if needed > READ and self.database.read_only:
+        if needed > Level.READ and self.database.read_only:
             raise ReadOnlyDatabase(f"The database '{self.database.name}' is in read-only mode.")
 
     def _denied(self, action: str, scope: Scope | None) -> Forbidden:
@@ -160,18 +145,18 @@ def home_of(user: User) -> str:
 
 
 def administers(user: User, roles: list[Role]) -> bool:
-    return user.tenant is None and any(role.level == ADMIN for role in roles)
+    return user.tenant is None and any(role.level == Level.ADMIN for role in roles)
 
 
 def level_on(database: Database, user: User, roles: list[Role]) -> int | None:
     """None if the user has no access to the database."""
     if administers(user, roles):
-        return ADMIN
+        return Level.ADMIN
     granting = [role for role in roles if database.id in role.databases or EVERY in role.databases]
     if not granting and database.name not in (SYSTEM, home_of(user)):
         return None
     if user.tenant is not None:
-        return READ
+        return Level.READ
     return max(role.level for role in roles if role.built_in or role in granting)
 
 

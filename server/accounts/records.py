@@ -19,8 +19,11 @@ SYSTEM = "system"
 PUBLIC = "PUBLIC"  # The role that every user holds.
 EVERY = "*"  # In a role's grants: every database, or every user.
 
-# What a role lets its holders do. Each level includes those below it.
-NOTHING, READ, WRITE, SCHEMA, ADMIN = range(5)
+
+class Level:
+    """What a role lets its holders do. Each includes those below it, and is stored as a plain number."""
+
+    NOTHING, READ, WRITE, SCHEMA, ADMIN = range(5)
 
 
 def _new_id() -> str:
@@ -45,7 +48,7 @@ class User(Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Role(Record):
-    level: int = NOTHING
+    level: int = Level.NOTHING
     databases: tuple[str, ...] = ()
     impersonates: tuple[str, ...] = ()
 
@@ -67,7 +70,13 @@ class DroppedDatabase(Record):
 
 ANONYMOUS = User(id="anonymous", name="", roles=("admin",))  # Every client, while login is off.
 
-_BUILT_IN_ROLES = {PUBLIC: NOTHING, "reader": READ, "editor": WRITE, "architect": SCHEMA, "admin": ADMIN}
+_BUILT_IN_ROLES = {
+    PUBLIC: Level.NOTHING,
+    "reader": Level.READ,
+    "editor": Level.WRITE,
+    "architect": Level.SCHEMA,
+    "admin": Level.ADMIN,
+}
 
 R = TypeVar("R", bound=Record)
 

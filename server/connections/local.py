@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import lmdb
-
 from ...bolt.backend import Client, Options
 from ...search.models import Embedder, ModelError, Models, load_embedder, load_models
 from ...values.control import Control
@@ -53,8 +51,6 @@ class LocalConnection(Connection):
         except (StartupError, ModelError) as error:
             hint = " Reach a running server with --uri." if "locked" in str(error) else ""
             raise Unavailable(f"{error}{hint}") from error
-        except (PageboltError, lmdb.Error, OSError) as error:
-            raise Unavailable(f"Cannot open the data in {data}: {error}") from error
         self._session = self._engine.login({}, Client("command-line", "127.0.0.1", 0))
 
     @contextmanager

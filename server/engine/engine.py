@@ -1,7 +1,6 @@
 """Everything that the listeners share: databases, accounts, compiler, caches, cursors and threads."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -10,6 +9,8 @@ from math import inf
 from time import monotonic
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+
+import lmdb
 
 from ... import continuation, procedures
 from ...bolt.backend import Client, Options, Summary
@@ -23,16 +24,15 @@ from ...values.errors import PageboltError, Terminated, Unauthorized
 from ..accounts.accounts import Accounts, Login
 from ..accounts.records import ANONYMOUS
 from ..directory import DataDirectory
-from ..settings import MEBIBYTE, Address, Settings
+from ..settings import MEBIBYTE, Address, Settings, StartupError
 from . import everywhere
 from .databases import Databases
+from .errors import guarded
 from .maintenance import Maintenance
 from .peers import Peers
 from .procedures import PROCEDURES
 from .session import Session
 from .transaction import Transaction
-
-log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -78,23 +78,28 @@ class Engine:
         self.results = ResultCache(settings.share(settings.result_cache * MEBIBYTE))
         self.transactions: dict[int, Transaction] = {}
         self.transaction_numbers = peers.ids()
-        with ExitStack() as opened:
-            directory = DataDirectory(settings.data)
-            opened.enter_context(peers.claim(directory))
-            self.databases = Databases(directory.databases, settings, models, peers)
-            opened.callback(self.databases.close)
-            self.id = self.databases.system.store.id
-            self.streams = peers.open_registry(directory.cursors, cursor_limits(settings), observer)
-            opened.callback(self.streams.close)
-            opened.enter_context(peers.following(self.databases))
-            self.accounts = Accounts(self.databases.system.store, peers.logins())
-            self.maintenance = Maintenance(self)
-            opened.callback(self.maintenance.stop)
-            threads = max(settings.share(settings.threads), min(settings.threads, _FEWEST_THREADS))
-            self.executor = ThreadPoolExecutor(threads, "statement")
-            opened.enter_context(self.executor)
-            peers.answers |= everywhere.answers(self)
-            self._opened = opened.pop_all()
+        try:
+            with ExitStack() as opened:
+                self._open(opened, observer)
+                self._opened = opened.pop_all()
+        except (PageboltError, lmdb.Error, OSError) as error:
+            raise StartupError(f"Cannot open the data in {settings.data}: {error}") from error
+        peers.answers |= everywhere.answers(self)
+
+    def _open(self, opened: ExitStack, observer: continuation.Observer | None) -> None:
+        settings, peers, directory = self.settings, self.peers, DataDirectory(self.settings.data)
+        opened.enter_context(peers.claim(directory))
+        self.databases = Databases(directory.databases, settings, self.models, peers)
+        opened.callback(self.databases.close)
+        self.id = self.databases.system.store.id
+        self.streams = peers.open_registry(directory.cursors, cursor_limits(settings), observer)
+        opened.callback(self.streams.close)
+        opened.enter_context(peers.following(self.databases))
+        self.accounts = Accounts(self.databases.system.store, peers.logins())
+        self.maintenance = Maintenance(self)
+        opened.callback(self.maintenance.stop)
+        threads = max(settings.share(settings.threads), min(settings.threads, _FEWEST_THREADS))
+        self.executor = opened.enter_context(ThreadPoolExecutor(threads, "statement"))
 
     def close(self) -> None:
         """Stop what is still running, wait for it, and close the files."""
@@ -156,7 +161,7 @@ class Engine:
         """Try `function` on the event loop, and then if need be on a thread. Cancelling stops it."""
         control.inline_until = monotonic() + _INLINE_SECONDS
         try:
-            return _guarded(function, *arguments)
+            return guarded(function, *arguments)
         except NeedsThread:
             pass
         finally:
@@ -192,7 +197,7 @@ class Engine:
         return self.accounts.log_in(name, password, client.host)
 
     def _on_thread(self, function: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
-        return asyncio.get_running_loop().run_in_executor(self.executor, _guarded, function, *arguments)
+        return asyncio.get_running_loop().run_in_executor(self.executor, guarded, function, *arguments)
 
 
 def cursor_limits(settings: Settings) -> continuation.Limits:
@@ -213,13 +218,3 @@ def cursor_limits(settings: Settings) -> continuation.Limits:
 
 def _abandoned() -> Terminated:
     return Terminated("The transaction has been terminated: its client has gone.")
-
-
-def _guarded(function: Callable[..., T], *arguments: Any) -> T:
-    try:
-        return function(*arguments)
-    except PageboltError:
-        raise
-    except Exception as fault:
-        log.exception("A request failed unexpectedly.")
-        raise PageboltError("The request failed unexpectedly. The server's log has the details.") from fault

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING, Any
 from ...values.temporal import DateTime
 from ..accounts.authority import home_of, level_on
 from ..accounts.records import (
-    ADMIN,
     DEFAULT_DATABASE,
     EVERY,
     PUBLIC,
-    READ,
-    SCHEMA,
     SYSTEM,
-    WRITE,
     Database,
+    Level,
     Record,
     Records,
     Role,
@@ -28,7 +25,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 _SECOND = 10**9
-_ACTIONS = {READ: "match", WRITE: "write", SCHEMA: "schema", ADMIN: "dbms_actions"}
+_ACTIONS = {Level.READ: "match", Level.WRITE: "write", Level.SCHEMA: "schema", Level.ADMIN: "dbms_actions"}
 
 
 def _databases(asker: "Transaction") -> Iterator[Row]:
@@ -103,7 +100,7 @@ def _privileges(asker: "Transaction") -> Iterator[Row]:
     for role in records.all(Role):
         databases = names(Database, role.databases)
         grants = [("access", name, "database") for name in ["HOME"] * (role.id == PUBLIC) + databases]
-        for graph in [EVERY] if role.built_in or role.level == ADMIN else databases:
+        for graph in [EVERY] if role.built_in or role.level == Level.ADMIN else databases:
             grants += [
                 (action, graph, "database") for level, action in _ACTIONS.items() if level <= role.level
             ]

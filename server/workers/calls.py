@@ -5,7 +5,6 @@ other. To withdraw a question, the asker closes its line. Messages are pickled: 
 pair, which only these two processes have.
 """
 
-import logging
 import socket
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,10 +15,9 @@ from typing import Any
 
 from ...values.control import Control
 from ...values.errors import PageboltError, Terminated
+from ..engine.errors import guarded
 from ..engine.peers import Absent, Answer, Gone
 from .link import Link
-
-log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.02
 _SPARE_LINES = 16
@@ -74,12 +72,9 @@ def _answer(line: Connection, answers: Mapping[str, Answer]) -> None:
             try:
                 if question not in answers:
                     raise Absent("The process that was asked is not ready.")
-                reply = None, answers[question](_Asked(line), *arguments)
+                reply = None, guarded(answers[question], _Asked(line), *arguments)
             except PageboltError as error:
                 reply = type(error), error.message
-            except Exception:
-                log.exception("Answering another process failed unexpectedly.")
-                reply = PageboltError, "The request failed unexpectedly. The server's log has the details."
             line.send(reply)
 
 

@@ -8,13 +8,23 @@ from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from time import sleep
+from typing import NamedTuple
 
 from ...values.control import Control
+from ..settings import Settings
 
 # With a socket: a client of that listener, for the worker. Without: such a client has left the worker.
 LISTENERS = {b"b": "Bolt", b"h": "HTTP"}
 LINE = b"l"  # With a socket, on which questions will come.
 LEAVING = b"x"  # The worker wants no more clients.
+
+
+class Orders(NamedTuple):
+    """The answer to a worker's first question."""
+
+    settings: Settings  # With the ports as they were bound.
+    number: int
+    server_started: float
 
 
 class Link:

@@ -20,10 +20,10 @@ from ..accounts.logins import DelegatedLogins, LoginGate
 from ..engine.peers import Peers, TurnTaking
 from ..engine.shared_turns import TurnClient
 from ..service import Service
-from ..settings import Settings, StartupError
+from ..settings import StartupError
 from .calls import Caller, answer_on
 from .ids import SharedStore
-from .link import LEAVING, LINE, LISTENERS, Link
+from .link import LEAVING, LINE, LISTENERS, Link, Orders
 
 
 class Worker(Peers):
@@ -35,8 +35,8 @@ class Worker(Peers):
         self._ask_supervisor = Caller(link).ask
         self._serving: Service | None = None
         Thread(target=self._listen, name="link", daemon=True).start()
-        self.settings: Settings
-        self.settings, self.number, self.started = self._ask_supervisor(Control(), "orders")
+        orders: Orders = self._ask_supervisor(Control(), "orders")
+        self.settings, self.number, self.started = orders
         self._turns = TurnClient(self._ask_supervisor, self.ids())
 
     async def serve(self) -> None:

@@ -1,6 +1,5 @@
 """Workers that die, and the supervisor that starts, stops and replaces them."""
 
-import os
 import re
 import signal
 import socket
@@ -12,12 +11,14 @@ from threading import Event
 
 import neo4j
 import pytest
+from transactions.test_stopping import ENDLESS
 
 from pagebolt.server.backup import back_up, restore
 from pagebolt.server.checking import check
 from support.paging import load, page, pages, values
 from support.protocols import http_client, retriever, scrape
 from support.server import OneProcess, StartFailed
+from support.sizes import size
 from support.waiting import eventually
 from support.workers import Workers, await_death
 
@@ -64,14 +65,11 @@ def test_a_killed_worker_is_replaced_and_takes_only_its_transactions_with_it(mor
 
 def test_a_relayed_commit_whose_worker_dies_is_not_called_failed(mortal):
     base, graphs = "/db/neo4j/query/v2/tx", mortal.graph_on_each()
-    endless = (
-        "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a WHERE a + b < 0 RETURN count(a)"
-    )
     with http_client(mortal) as owner, http_client(mortal) as other, ThreadPoolExecutor(1) as pool:
         id = owner.post(base, json={}).json()["transaction"]["id"]
         victim = mortal.process_of(graphs[int(id.partition("-")[0]) - 1])
-        committing = pool.submit(other.post, f"{base}/{id}/commit", json={"statement": endless})
-        eventually(lambda: endless in graphs[0].column("SHOW TRANSACTIONS YIELD currentQuery"))
+        committing = pool.submit(other.post, f"{base}/{id}/commit", json={"statement": ENDLESS})
+        eventually(lambda: ENDLESS in graphs[0].column("SHOW TRANSACTIONS YIELD currentQuery"))
         victim.kill()
         [error] = committing.result().json()["errors"]
     assert error["code"] == "Neo.DatabaseError.Transaction.TransactionOutcomeUnknown"
@@ -133,7 +131,7 @@ def test_under_load_no_death_loses_a_commit_and_a_backup_is_whole(mortal, tmp_pa
         clients = [pool.submit(client, number) for number in range(4)]
         try:
             replaced = 0
-            for victims in [1, 2] * (20 if os.environ.get("PAGEBOLT_LONG") else 1):
+            for victims in [1, 2] * size(usual=1, full=20):
                 progress()
                 for victim in mortal.processes()[:victims]:
                     victim.kill()

@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import neo4j
 import pytest
+from transactions.test_stopping import ENDLESS
 
 from pagebolt.server.accounts import logins
 from pagebolt.server.accounts.errors import TooManyLogins
@@ -212,14 +213,11 @@ def test_an_http_transaction_continues_through_any_worker(server, graph, http_pa
 
 def test_a_relayed_statement_stops_when_its_client_goes(graph, http_pair):
     _, other, path = http_pair
-    endless = (
-        "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a WHERE a + b < 0 RETURN count(a)"
-    )
     with ThreadPoolExecutor(1) as pool, pytest.raises(httpx.TimeoutException):
-        posting = pool.submit(other.post, path, json={"statement": endless}, timeout=1)
-        eventually(lambda: posting.done() or endless in graph.column("SHOW TRANSACTIONS YIELD currentQuery"))
+        posting = pool.submit(other.post, path, json={"statement": ENDLESS}, timeout=1)
+        eventually(lambda: posting.done() or ENDLESS in graph.column("SHOW TRANSACTIONS YIELD currentQuery"))
         posting.result()
-    eventually(lambda: endless not in graph.column("SHOW TRANSACTIONS YIELD currentQuery"))
+    eventually(lambda: ENDLESS not in graph.column("SHOW TRANSACTIONS YIELD currentQuery"))
 
 
 def test_a_revocation_reaches_open_connections_on_both(server, pair):
