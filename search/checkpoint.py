@@ -80,13 +80,18 @@ def stamp(directory: Path) -> tuple[int, int] | None:
 
 def load(directory: Path, identity: bytes) -> dict[str, Any] | None:
     """Arrays come back mapped, lists as tuples, and what a `Writer` wrote as its path."""
-    if not directory.exists():
-        return None
     match intact_manifest(directory):
         case (format, owner, plain, files) if (format, owner) == (FORMAT, identity):
             return plain | _opened(directory, files)
-    log.warning("The search index in %s is damaged or out of date, and will be rebuilt.", directory)
     return None
+
+
+def reject(directory: Path, seen: tuple[int, int] | None) -> None:
+    """Remove one that `load` had no use for, so that no other process tries, unless its stamp has changed."""
+    with FolderLock(directory.parent).own():
+        if directory.exists() and stamp(directory) == seen:
+            log.warning("The search index in %s is damaged or out of date, and will be rebuilt.", directory)
+            shutil.rmtree(directory, ignore_errors=True)
 
 
 def intact_manifest(directory: Path) -> tuple[Any, ...] | None:

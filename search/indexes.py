@@ -137,11 +137,12 @@ class Search:
         if not directory.exists():
             return None
         with checkpoint.hold(directory):
-            self._stamps[definition] = checkpoint.stamp(directory)
+            seen = self._stamps[definition] = checkpoint.stamp(directory)
             saved = checkpoint.load(directory, self._identity(definition))
-            if not saved or saved["revision"] > self.store.revision:  # Of a history that was not kept.
-                return None
-            return _FAMILIES[definition.family](definition, directory, saved)
+            if saved and saved["revision"] <= self.store.revision:  # Otherwise its history was not kept.
+                return _FAMILIES[definition.family](definition, directory, saved)
+        checkpoint.reject(directory, seen)
+        return None
 
     def _folder(self, definition: Definition) -> Path:
         name = blake2b(pack(definition), digest_size=8).hexdigest()

@@ -9,6 +9,7 @@ import pytest
 
 from pagebolt.continuation import Limits
 from pagebolt.search import GRAPH_THRESHOLD
+from pagebolt.server.directory import FORMAT
 from pagebolt.server.engine.engine import cursor_limits
 from pagebolt.server.settings import Settings
 from support.accounts import UNAUTHORIZED, fails_with
@@ -89,9 +90,9 @@ def test_a_directory_that_is_in_use(tmp_path, server):
 def test_a_directory_of_a_newer_format_is_left_untouched(tmp_path):
     data = tmp_path / "data"
     data.mkdir()
-    (data / "format").write_text("2\n")
+    (data / "format").write_text(f"{FORMAT + 1}\n")
     before = data.stat()
-    assert "has format '2'" in refusal(tmp_path)
+    assert f"has format '{FORMAT + 1}'" in refusal(tmp_path)
     assert [path.name for path in data.iterdir()] == ["format"]
     assert (data.stat().st_mode, data.stat().st_mtime_ns) == (before.st_mode, before.st_mtime_ns)
 
