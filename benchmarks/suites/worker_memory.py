@@ -6,8 +6,7 @@ from tests.support.workers import Workers
 
 from ..corpora import Corpus, synthetic
 from ..engines import workspace
-from ..engines.bolt import CREATE_DOCUMENTS
-from ..engines.pagebolt import RETRIEVE, Pagebolt, request
+from ..engines.pagebolt import CREATE, RETRIEVE, Pagebolt, request
 from ..measure import Options, megabytes, print_table, private_memory
 
 SIZE = 100_000
@@ -33,14 +32,14 @@ def run(options: Options) -> None:
     corpus = synthetic("workers", [None] * options.scaled(SIZE, 5000))
     directory = workspace(Pagebolt, corpus.name)
     with Workers(directory, graph_threshold=NO_GRAPH) as server:
-        for rows in corpus.batches():
-            server.graph().run(CREATE_DOCUMENTS, rows=rows)
+        for rows in corpus.batches(form=Pagebolt.vector_form):
+            server.graph().run(CREATE, rows=rows)
         search_on_each(server, corpus)
         server.restart()
         supervisor, idle = private_memory(server.process.pid), per_worker(server)
         search_on_each(server, corpus)
         searching, mapped = per_worker(server), size_of(server.data, "databases/*/search/*/*")
-        server.graph().run(CREATE_DOCUMENTS, rows=next(iter(corpus.batches()))[:1])
+        server.graph().run(CREATE, rows=next(iter(corpus.batches(form=Pagebolt.vector_form)))[:1])
         search_on_each(server, corpus)
         written = per_worker(server)
 
