@@ -4,7 +4,7 @@ A database gets its folder when it is first used. Without this, one whose folder
 that was never used, and be served as empty. A database is entered once its store is on disk, and struck off
 before that is deleted, so a crash never leaves an entry without a store.
 
-Each function takes a database's folder, `DATA/databases/ID`.
+A `folder` is a database's, `DATA/databases/ID`.
 """
 
 from pathlib import Path
@@ -33,6 +33,11 @@ def strike_off(folder: Path) -> None:
 def require_not_lost(folder: Path) -> None:
     if _entry(folder).exists() and not (folder / "store").exists():
         raise Damaged("missing, and so is its folder")
+
+
+def entered(databases: Path) -> list[Path]:
+    """The folders that there should be in `DATA/databases`."""
+    return [databases / entry.name for entry in databases.with_name("roster").glob("*")]
 
 
 def _entry(folder: Path) -> Path:

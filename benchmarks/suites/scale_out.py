@@ -17,8 +17,8 @@ from tests.support.server import AUTH, OneProcess
 
 from ..corpora import TENANTS, Corpus, Query, wordnet
 from ..engines import PAGE, PAGES, workspace
-from ..engines.bolt import CREATE_DOCUMENTS, UNIQUE_KEY
-from ..engines.pagebolt import RETRIEVE, Pagebolt, request, scope
+from ..engines.bolt import UNIQUE_KEY
+from ..engines.pagebolt import CREATE, RETRIEVE, Pagebolt, request, scope
 from ..measure import Options, duration, print_table, private_memory, seconds, settle, side_by_side
 from ..thin_bolt import ThinBolt, first_string
 
@@ -58,8 +58,8 @@ class Deployment:
     def load(self, corpus: Corpus) -> None:
         graph = self.servers[0].graph()
         graph.run(UNIQUE_KEY)
-        for rows in corpus.batches():
-            graph.run(CREATE_DOCUMENTS, rows=rows)
+        for rows in corpus.batches(form=Pagebolt.vector_form):
+            graph.run(CREATE, rows=rows)
         graph.run(RETRIEVE, request=request(corpus.queries[0], n=PAGE))
         graph.run("CALL db.awaitIndexes(3600)")
         graph.driver.close()

@@ -20,7 +20,8 @@ from ...storage.records import pack, unpack
 from ...storage.replica import Diverged, Replica
 from ...values.control import Control
 from ...values.errors import DatabaseNotFound
-from ..accounts.records import SYSTEM
+from .. import roster
+from ..accounts.records import SYSTEM, Database, Records
 from ..directory import DataDirectory
 from ..engine.databases import Databases
 from ..engine.peers import Gone, Peers, TurnTaking
@@ -40,7 +41,7 @@ from .upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
-_MOST_UNAPPLIED = 256 << 20  # Bytes of entries in memory, past which the log is not read.
+_MOST_UNAPPLIED = 256 << 20  # Bytes of entries that wait behind others, past which the log is not read.
 _MOST_APPLYING = 1024  # Databases at once.
 _MOST_SKEW = 10  # Seconds. Cursors expire, and versions are collected, by each server's own clock.
 
@@ -66,7 +67,7 @@ class Cluster(Peers):
                 place = join(self.link, self._snapshots, directory)
             except (CannotFollow, Unavailable) as error:
                 raise StartupError(f"Cannot join the cluster. {error}") from error
-            self.id, self._directory = place.cluster, directory
+            self.id, self._place, self._directory = place.cluster, place, directory
             self.members = Members(self.link, self._settings.cluster_lease, place.members)
             self.number = self.members.number
             stream, has_room = log_stream(self.link, self.id), lambda: self._unapplied < _MOST_UNAPPLIED
@@ -89,13 +90,7 @@ class Cluster(Peers):
     @contextmanager
     def following(self, databases: Databases) -> Iterator[None]:
         self._databases = databases
-        for (
-            folder
-        ) in self._directory.databases.iterdir():  # Open, each is in snapshots, and is seen to be dropped.
-            try:
-                databases.get(folder.name, Control())
-            except DatabaseNotFound:
-                databases.retire(folder.name)
+        self._open_databases()
         with ExitStack() as started:
             started.callback(self._leave)
             self._questions = started.enter_context(closing(Questions(self.link, self.members, self.answers)))
@@ -109,6 +104,19 @@ class Cluster(Peers):
             upkeep = Upkeep(self, self._snapshots, self._directory, databases, self._registry, size)
             started.callback(upkeep.close)
             yield
+
+    def _open_databases(self) -> None:
+        """All of them, so that none is missing from a snapshot, or stays on disk when it has been dropped."""
+        entered = {folder.name for folder in roster.entered(self._directory.databases)}
+        listed = {SYSTEM, *(each.id for each in Records(self._databases.system.store.begin()).all(Database))}
+        for id in sorted(listed, key=SYSTEM.__ne__):
+            if self._databases.get(id, Control()).store.revision < self._place.revisions.get(id, 0):
+                raise StartupError(
+                    f"This server's copy of the database with id {id} is older than it was when it stopped. "
+                    "Join again with an empty directory."
+                )
+        for id in entered - listed:
+            self._databases.retire(id)
 
     def _catch_up(self) -> None:
         """For as long as it makes progress."""
@@ -175,6 +183,8 @@ class Cluster(Peers):
 
     def apply(self, id: str, entries: Sequence[Entry]) -> None:
         """On a follower's thread."""
+        with self._lock:
+            self._unapplied -= sum(len(entry.body) for entry in entries)
         try:
             if id != SYSTEM:  # Only then does `system` say whether the database exists.
                 self._system.follower.await_applied(entries[-1].position, Control())
@@ -189,8 +199,6 @@ class Cluster(Peers):
                 f"This server's copy of the database with id {id} is not the one that the log goes on from. "
                 "Join again with an empty directory."
             ) from None
-        with self._lock:
-            self._unapplied -= sum(len(entry.body) for entry in entries)
 
     def await_applied(self, position: int, control: Control) -> None:
         for journal in self._all_journals():
@@ -201,6 +209,9 @@ class Cluster(Peers):
             return Place(self.id, self._floor(), self.members.live())
 
         found = self.link.run(place())
+        for database in self._databases.all_open():
+            with suppress(DatabaseNotFound), self._databases.borrowed(database.id, Control()):
+                found.revisions[database.id] = database.store.revision
         if self.failure is None:
             found.save(self._directory.path)
 

@@ -19,14 +19,15 @@ import msgspec
 
 from ...continuation.cursor_file import STREAMS_FILE, CursorFile
 from ...continuation.qid import KEYS_FILE, Signer, load_keys
-from ...storage.environment import sync
+from ...storage.environment import replace_file, sync
 from ...values.control import Control
 from .. import roster
+from ..accounts.records import SYSTEM
 from ..directory import CLUSTER_FILE, DataDirectory
 from .errors import CannotFollow
 from .link import Link
 from .members import Heartbeat
-from .snapshots import File, Manifest, Snapshots
+from .snapshots import DRAFT, File, Manifest, Snapshots
 from .stream import Stream
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Place(msgspec.Struct):
     cluster: str
     position: int | None  # All entries up to here have been applied. None until a snapshot has been loaded.
     members: dict[int, Heartbeat] = {}  # Those that may have held a lease then.
+    revisions: dict[str, int] = {}  # By database. A store that has less was put back from an older copy.
 
     @staticmethod
     def load(data: Path) -> "Place | None":
@@ -51,11 +53,7 @@ class Place(msgspec.Struct):
             raise CannotFollow(f"{data / CLUSTER_FILE} is damaged. Join with an empty directory.") from None
 
     def save(self, data: Path) -> "Place":
-        draft = (data / CLUSTER_FILE).with_suffix(".new")
-        draft.write_bytes(msgspec.json.encode(self))
-        sync(draft)
-        draft.replace(data / CLUSTER_FILE)
-        sync(data)
+        replace_file(data / CLUSTER_FILE, msgspec.json.encode(self))
         return self
 
 
@@ -96,16 +94,16 @@ def _found(
     Signer(directory.cursors / KEYS_FILE, longest_life=0)  # Makes the first key, if there is none.
     with closing(CursorFile(directory.cursors)) as cursors:
         cursors.label = id.encode()
-    place = Place(id, 0).save(directory.path)
-    link.run(log_stream(link, id).create(echoed=True))
+    for folder in roster.entered(directory.databases):
+        roster.require_not_lost(folder)
     paths = [
         *directory.databases.glob(_STORES),
-        directory.cursors / STREAMS_FILE,
-        directory.cursors / KEYS_FILE,
+        *(directory.cursors / name for name in (STREAMS_FILE, KEYS_FILE)),
     ]
-    snapshots.publish(
-        Manifest(id, 0, {}, [snapshots.upload(directory.path, path, Control()) for path in paths]), None
-    )
+    files = snapshots.upload(directory.path, paths, "first", Control())
+    link.run(log_stream(link, id).create(echoed=True))
+    place = Place(id, 0).save(directory.path)  # Up to here, it is still a lone server's directory.
+    snapshots.publish(Manifest(id, 0, {}, files), after=0)
     return place, snapshots.latest()
 
 
@@ -120,20 +118,17 @@ def _resume(link: Link, snapshots: Snapshots, directory: DataDirectory, place: P
     at_mark = Place(place.cluster, manifest.mark, manifest.members)
     if place.position is None or place.position + 1 < state.first_seq:
         log.info("Loading the cluster's snapshot: %d bytes.", sum(file.size for file in manifest.files))
+        draft = _download(snapshots, manifest, manifest.files, directory)
         Place(place.cluster, None).save(directory.path)
-        _remove_stores(directory)
-        _load(snapshots, manifest, manifest.files, directory)
+        _replace_stores(directory, draft)
+        _replace_cursors(directory, draft)
         return at_mark.save(directory.path)
     if not _has_cursors(directory, place.cluster):
         log.info("Loading the cursors from the cluster's snapshot.")
         if manifest.mark < place.position:
-            place = at_mark.save(directory.path)
-        _load(
-            snapshots,
-            manifest,
-            [file for file in manifest.files if file.path.startswith("cursors/")],
-            directory,
-        )
+            place = msgspec.structs.replace(at_mark, revisions=place.revisions).save(directory.path)
+        files = [file for file in manifest.files if file.path.startswith("cursors/")]
+        _replace_cursors(directory, _download(snapshots, manifest, files, directory))
     return place
 
 
@@ -145,23 +140,33 @@ def _has_cursors(directory: DataDirectory, cluster: str) -> bool:
         return cursors.label == cluster.encode()
 
 
-def _remove_stores(directory: DataDirectory) -> None:
-    """With their search indexes, which are built again."""
-    for folder in sorted(directory.databases.iterdir(), key=lambda folder: folder.name == "system"):
-        roster.strike_off(folder)
-        shutil.rmtree(folder)
-
-
-def _load(snapshots: Snapshots, manifest: Manifest, files: list[File], directory: DataDirectory) -> None:
-    draft = directory.path / "snapshot.new"
-    for stale in (draft, directory.cursors):
-        shutil.rmtree(stale, ignore_errors=True)
+def _download(snapshots: Snapshots, manifest: Manifest, files: list[File], directory: DataDirectory) -> Path:
+    draft = directory.path / DRAFT
+    shutil.rmtree(draft, ignore_errors=True)
     snapshots.download(manifest, files, draft)
-    for name in ("databases", "cursors"):  # Each appears whole, or not at all.
-        if (loaded := draft / name).exists():
-            for folder in (loaded, *(path for path in loaded.rglob("*") if path.is_dir())):
-                folder.chmod(0o700)
-                sync(folder)
-            loaded.replace(directory.path / name)
-    draft.rmdir()
+    for folder in draft.glob("**"):
+        folder.chmod(0o700)
+        sync(folder)
+    return draft
+
+
+def _replace_stores(directory: DataDirectory, draft: Path) -> None:
+    """The search indexes go too, and are built again. No other database is ever there without `system`."""
+    old = {
+        *roster.entered(directory.databases),
+        *(path.parents[1] for path in directory.databases.glob(_STORES)),
+    }
+    for folder in sorted(old, key=lambda folder: folder.name == SYSTEM):
+        roster.strike_off(folder)
+        shutil.rmtree(folder, ignore_errors=True)
+    for loaded in sorted(draft.glob("databases/*"), key=lambda folder: folder.name != SYSTEM):
+        folder = loaded.replace(directory.databases / loaded.name)
+        sync(directory.databases)
+        roster.enter(folder)
+
+
+def _replace_cursors(directory: DataDirectory, draft: Path) -> None:
+    shutil.rmtree(directory.cursors, ignore_errors=True)
+    (draft / "cursors").replace(directory.cursors)
     sync(directory.path)
+    shutil.rmtree(draft)

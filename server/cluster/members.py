@@ -13,7 +13,9 @@ before it.
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from secrets import randbits
 from threading import Condition
 from time import monotonic, time
@@ -27,6 +29,7 @@ from ...values.control import Control
 from .errors import Unavailable
 from .link import Link
 from .log import Entry, Log
+from .stream import PATIENCE
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +37,14 @@ HEARTBEAT, FAREWELL = "heartbeat", "farewell"
 POLL = 0.05  # Seconds between a waiting request's looks at whether it has been stopped.
 
 _BEATS_PER_LEASE = 5
+_RENEWAL_SECONDS = 1.0
 _SLOWEST_CLOCK = 0.95  # A holder gives up its lease this early.
 
 
 class Heartbeat(NamedTuple):
     sent: float  # By its sender's monotonic clock.
     lease: float
+    claims: bool  # Otherwise it only keeps its part of the log from being trimmed.
     address: str
     floor: int  # It needs the log after this.
     history_seconds: float
@@ -48,6 +53,7 @@ class Heartbeat(NamedTuple):
 @dataclass(slots=True)
 class Member:
     beat: Heartbeat
+    heard: float
     until: float  # By then, its lease has surely ended.
     confirmed: dict[str, int] = field(default_factory=dict)  # Positions, by the follower that they are for.
 
@@ -69,12 +75,20 @@ class Members:
         self.clock_offset = 0.0  # How far JetStream's clock was ahead of this one, at the last heartbeat.
         self._link = link
         self._left = False
-        self._members = {number: Member(beat, monotonic() + beat.lease) for number, beat in earlier.items()}
+        self._keeping_up_until = 0.0
+        self._caught_up = asyncio.Event()
+        now = monotonic()
+        self._members = {number: Member(beat, now, now + beat.lease) for number, beat in earlier.items()}
         self._changed = Condition()
 
     def live(self) -> dict[int, Heartbeat]:
         now = monotonic()
         return {number: each.beat for number, each in list(self._members.items()) if each.until > now}
+
+    @property
+    def floor(self) -> float:
+        """The log after this is needed by a server that is running, with a lease or without."""
+        return min((each.beat.floor for each in list(self._members.values())), default=inf)
 
     @property
     def keeper(self) -> int:
@@ -84,14 +98,15 @@ class Members:
     # This server's lease
 
     def require_lease(self, control: Control) -> None:
-        """Waits a little for a renewal: the server may only have been busy, or NATS be electing a leader."""
+        """Waits a little for a renewal, as the server may only have been busy, and longer for an election."""
         if monotonic() < self.until:
             return
         control.blocking()
-        deadline = monotonic() + self.lease
+        deadline = monotonic() + _RENEWAL_SECONDS
         with self._changed:
             while monotonic() >= self.until:
-                if self._left or monotonic() > deadline:
+                electing = self._link.client.is_connected and monotonic() < self.until + PATIENCE
+                if self._left or (monotonic() > deadline and not electing):
                     raise Unavailable("its lease has run out")
                 control.check()
                 self._changed.wait(POLL)
@@ -100,9 +115,12 @@ class Members:
         await self._link.listen(self._inbox(self.number), self._hear_confirmation)
         held = False
         while not self._left:
-            beat = Heartbeat(monotonic(), self.lease, *describe())
+            # Writers would wait in vain for a server that is far back in the log, so that claims no lease.
+            beat = Heartbeat(now := monotonic(), self.lease, now < self._keeping_up_until, *describe())
             self._link.start(commits.announce(HEARTBEAT, pack(list(beat))))
-            await asyncio.sleep(self.lease / _BEATS_PER_LEASE)
+            self._caught_up.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._caught_up.wait(), self.lease / _BEATS_PER_LEASE)
             if held and monotonic() >= self.until and not self._left:
                 log.warning("The lease has run out. Nothing is served until it is renewed.")
             held = monotonic() < self.until
@@ -115,17 +133,29 @@ class Members:
         with self._changed:
             now = monotonic()
             if entry.topic == FAREWELL:
-                if member := self._members.get(entry.writer):
+                if member := self._members.pop(entry.writer, None):
                     member.until = 0.0
             else:
                 beat = Heartbeat(*msgpack.unpackb(entry.body))
-                member = self._members.setdefault(entry.writer, Member(beat, now))
-                member.beat, member.until = beat, now + beat.lease
+                member = self._members.setdefault(entry.writer, Member(beat, now, 0.0))
+                member.beat, member.heard = beat, now
+                if beat.claims:
+                    member.until = now + beat.lease
                 if entry.writer == self.number and not self._left:
-                    self.until = max(self.until, beat.sent + _SLOWEST_CLOCK * beat.lease)
+                    self._take_own(beat, now)
                     self.clock_offset = entry.time - time()
-            self._members = {number: each for number, each in self._members.items() if each.until > now}
+            self._members = {
+                n: each for n, each in self._members.items() if each.heard + each.beat.lease > now
+            }
             self._changed.notify_all()
+
+    def _take_own(self, beat: Heartbeat, now: float) -> None:
+        end = beat.sent + _SLOWEST_CLOCK * beat.lease
+        if self._keeping_up_until <= now < end:
+            self._caught_up.set()
+        self._keeping_up_until = max(self._keeping_up_until, end)
+        if beat.claims:
+            self.until = max(self.until, end)
 
     # The others' leases
 

@@ -23,6 +23,7 @@ from .members import POLL, Members
 log = logging.getLogger(__name__)
 
 _QUESTION, _ANSWER, _WAITING, _WITHDRAWN, _UNKNOWN = range(5)
+_FAILURES = {"absent": Absent, "gone": Gone}  # Any other comes by its status code.
 _REMINDERS_PER_LEASE = 4
 _MOST_BYTES = 16 << 20  # NATS cuts off a client that it has much more than this to send to.
 _MOST_AT_ONCE = 4096
@@ -58,7 +59,7 @@ class Questions:
                 self._send(server, _WITHDRAWN, number)
         code, value = unpack(answer.result())
         if code is not None:
-            raise type("RemoteError", (PageboltError,), {"code": code})(value) if code else Absent(value)
+            raise (_FAILURES.get(code) or type("RemoteError", (PageboltError,), {"code": code}))(value)
         return value
 
     def _await(self, answer: Future[Any], control: Control, server: int, number: int) -> None:
@@ -81,12 +82,12 @@ class Questions:
         try:
             question, arguments = unpack(data)
             if question not in self._answers:
-                reply = pack(["", "The server that was asked is not ready."])
+                reply = pack(["absent", "The server that was asked is not ready."])
             else:
                 control = self._answering[asker, number]
                 reply = _limited(pack([None, self._answers[question](control, *arguments)]))
         except PageboltError as error:
-            reply = pack(["" if self._closed else error.code, error.message])
+            reply = pack(["gone" if self._closed else error.code, error.message])
         except Exception:
             log.exception("Answering another server failed unexpectedly.")
             reply = pack([PageboltError.code, "The request failed unexpectedly on another server."])

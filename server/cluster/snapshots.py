@@ -7,7 +7,8 @@ began. So the first founds the cluster, and a slow writer cannot replace a newer
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
 from time import monotonic, sleep
@@ -22,6 +23,7 @@ from .members import Heartbeat
 from .stream import PATIENCE, Stream
 
 PROTOCOL = 1  # Raise this when an entry, or a snapshot's file, changes its form or its meaning.
+DRAFT = "snapshot.new"  # In the data directory: a snapshot on its way in or out.
 
 _MANIFEST = "manifest"
 _PATHS = re.compile(r"databases/[\w-]+/store/data\.mdb|cursors/\w+\.\w+")
@@ -64,8 +66,18 @@ class Snapshots:
             raise CannotFollow(f"The cluster speaks protocol {protocol}, and this release speaks {PROTOCOL}.")
         return msgspec.structs.replace(msgspec.json.decode(data, type=Manifest), position=message.seq)
 
-    def upload(self, folder: Path, path: Path, control: Control) -> File:
-        topic, digest, size = f"file.{token_hex(8)}", hashlib.sha256(), 0
+    def upload(self, folder: Path, paths: Iterable[Path], series: str, control: Control) -> list[File]:
+        """If it fails, it takes back what it has sent."""
+        attempt = f"file.{series}.{token_hex(8)}"
+        try:
+            return [self._upload(folder, path, f"{attempt}.{n}", control) for n, path in enumerate(paths)]
+        except BaseException:
+            with suppress(Unavailable):
+                self._link.run(self._stream.trim(None, f"{attempt}.>"))
+            raise
+
+    def _upload(self, folder: Path, path: Path, topic: str, control: Control) -> File:
+        digest, size = hashlib.sha256(), 0
         with path.open("rb") as file:
             while piece := file.read(self._link.piece_size):
                 control.check()
@@ -74,15 +86,24 @@ class Snapshots:
                 size += len(piece)
         return File(path.relative_to(folder).as_posix(), topic, size, digest.hexdigest())
 
-    def publish(self, manifest: Manifest, previous: Manifest | None) -> None:
-        """It may lose to another: see `latest`. The previous one's files stay, for whoever loads them."""
-        manifest.start = after = previous.position if previous else 0
+    def publish(self, manifest: Manifest, after: int) -> int | None:
+        """Gives its position, unless the last manifest was not at `after`. Even then it may be this one."""
         try:
-            self._link.run(self._stream.append(_MANIFEST, msgspec.json.encode(manifest), after))
+            return self._link.run(self._stream.append(_MANIFEST, msgspec.json.encode(manifest), after))
         except Refused:
-            return
-        if previous and previous.start:
-            self._link.run(self._stream.trim(previous.start))
+            return None
+
+    def replace(self, previous: Manifest, make: Callable[[str, int], Manifest]) -> None:
+        """`make` is given the series for its files, and their `start`.
+
+        Publishing the previous manifest again makes sure that no earlier attempt can still succeed, so that
+        what those left can be deleted. Its own files stay, for whoever is loading them.
+        """
+        if start := self.publish(previous, previous.position):
+            series = f"after-{previous.mark}"
+            self._link.run(self._stream.trim(start, f"file.{series}.>"))
+            if self.publish(make(series, start), start) and previous.start:
+                self._link.run(self._stream.trim(previous.start))
 
     def download(self, manifest: Manifest, files: Iterable[File], folder: Path) -> None:
         for file in files:

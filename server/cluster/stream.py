@@ -54,8 +54,10 @@ class Stream:
         info = await _patiently(lambda: self._jetstream.stream_info(self._name))
         return info and info.state
 
-    async def trim(self, through: int) -> None:
-        await _patiently(lambda: self._jetstream.purge_stream(self._name, seq=through + 1))
+    async def trim(self, through: int | None, topics: str | None = None) -> None:
+        """Delete the messages up to a position, or all. `topics` narrows that, and may end in a wildcard."""
+        before, subject = None if through is None else through + 1, topics and f"{self.prefix}.{topics}"
+        await _patiently(lambda: self._jetstream.purge_stream(self._name, before, subject))
 
     async def last(self, topic: str) -> api.RawStreamMsg | None:
         """As the leader has it."""

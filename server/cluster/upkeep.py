@@ -20,12 +20,14 @@ from ..accounts.records import SYSTEM
 from ..directory import DataDirectory
 from ..engine.databases import Databases
 from .cursors import SharedRegistry
-from .snapshots import Manifest, Snapshots
+from .snapshots import DRAFT, Manifest, Snapshots
 
 if TYPE_CHECKING:
     from .cluster import Cluster
 
 log = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 120  # Seconds, after failures.
 
 
 class Upkeep:
@@ -44,7 +46,7 @@ class Upkeep:
         self._databases = databases
         self._registry = registry
         self._log_bytes = log_bytes
-        self._draft = directory.path / "snapshot.new"
+        self._draft = directory.path / DRAFT
         self._control = Control()
         self._stopping = Event()
         self._threads = [
@@ -62,9 +64,12 @@ class Upkeep:
             thread.join()
 
     def _repeat(self, chore: Callable[[], None]) -> None:
-        while not self._stopping.wait(self._cluster.members.lease):
+        pause = lease = self._cluster.members.lease
+        while not self._stopping.wait(pause):
+            pause = min(2 * pause, _LONGEST_PAUSE)
             try:
                 chore()
+                pause = lease
             except (PageboltError, OSError) as error:
                 if not self._stopping.is_set():
                     log.warning("The cluster's upkeep failed, and will be tried again: %s", error)
@@ -72,40 +77,36 @@ class Upkeep:
                 log.exception("The cluster's upkeep failed, and will be tried again.")
 
     def _tend_log(self) -> None:
+        """Trimming needs no lease: no server has one if JetStream is full."""
         cluster, run = self._cluster, self._cluster.link.run
-        if not cluster.serving or cluster.members.keeper != cluster.number:
+        if cluster.members.keeper != cluster.number:
             return
         latest, state = self._snapshots.latest(), run(cluster.log.stream.state())
         if latest is None or state is None:
             return
         enough = max(self._log_bytes, sum(file.size for file in latest.files))
         being_written, abandoned = run(cluster.log.unfinished())
-        if state.first_seq > latest.mark:
-            if state.bytes >= enough and being_written < enough // 4:  # A mark would cut those.
-                self._take_snapshot(latest)
-                return
-        elif state.bytes >= 2 * enough and all(
-            beat.floor >= latest.mark for beat in cluster.members.live().values()
-        ):
-            run(cluster.log.stream.trim(latest.mark))
-            log.info("Trimmed the cluster's log up to %d.", latest.mark)
+        if state.first_seq <= latest.mark:
+            if state.bytes >= 2 * enough and min(cluster.members.floor, cluster.log.position) >= latest.mark:
+                run(cluster.log.stream.trim(latest.mark))
+                log.info("Trimmed the cluster's log up to %d.", latest.mark)
+        elif cluster.serving and state.bytes >= enough and being_written < enough // 4:  # A mark cuts those.
+            self._snapshots.replace(latest, self._take_snapshot)
+            return
         if abandoned and not being_written:
             run(cluster.log.mark())  # So that every server lets go of the pieces.
 
-    def _take_snapshot(self, previous: Manifest) -> None:
+    def _take_snapshot(self, series: str, start: int) -> Manifest:
         cluster = self._cluster
         mark = cluster.link.run(cluster.log.mark())
         members = cluster.members.live()
         cluster.await_applied(mark, self._control)
         try:
-            files = []
-            for path in self._copies():
-                files.append(self._snapshots.upload(self._draft, path, self._control))
-                path.unlink()
+            files = self._snapshots.upload(self._draft, self._copies(), series, self._control)
         finally:
             shutil.rmtree(self._draft, ignore_errors=True)
-        self._snapshots.publish(Manifest(cluster.id, mark, members, files), previous)
         log.info("Took a snapshot of the cluster at %d.", mark)
+        return Manifest(cluster.id, mark, members, files, start)
 
     def _copies(self) -> Iterator[Path]:
         """`system` is copied last, so that it does not list a database that was dropped before its turn."""
@@ -115,5 +116,6 @@ class Upkeep:
                 with self._databases.borrowed(id, Control()) as database:
                     database.store.copy(folder)
                 yield folder / "data.mdb"
+                shutil.rmtree(folder)  # The disk need have room for only one copy.
         self._registry.copy(self._draft / "cursors")
         yield from list((self._draft / "cursors").iterdir())

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, cycle
 from secrets import token_hex
 
-from support import jetstream
-from support.proxy import Proxy
-from support.server import AUTH, OneProcess, Server
-from support.waiting import eventually
+from . import jetstream
+from .proxy import Proxy
+from .server import AUTH, OneProcess, Server
+from .waiting import eventually
 
 
 def on_all(servers, action):
@@ -20,6 +20,15 @@ def routes(server):
     """The addresses that a server's routing table lists."""
     [table] = server.system.data("CALL dbms.routing.getRoutingTable({})")
     return sorted(table["servers"][0]["addresses"])
+
+
+def contents(graph):
+    """Every node, with its id and the relationships that leave it."""
+    return graph.rows("""
+        MATCH (n) RETURN elementId(n), labels(n), properties(n),
+            COLLECT { MATCH (n)-[r]->(m) RETURN [elementId(r), type(r), elementId(m)] ORDER BY elementId(r) }
+        ORDER BY elementId(n)
+    """)
 
 
 def await_acquaintance(servers):
@@ -70,10 +79,10 @@ class Cluster:
         self.members.append(Member(directory, self.nats, self.name, **self._options | options))
         return self.members[-1]
 
-    def start(self, count=3):
-        started = [self.member() for _ in range(count)]
+    def start(self, count=3, **options):
+        started = [self.member(**options) for _ in range(count)]
         on_all(started, Member.start)
-        await_acquaintance(self.members)
+        await_acquaintance([each for each in self.members if each.process.poll() is None])
         return started
 
 

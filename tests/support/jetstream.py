@@ -8,13 +8,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
-from support import needs
-from support.clients import call
-from support.waiting import eventually
+from . import needs
+from .waiting import eventually
 
 
 @cache
@@ -22,7 +21,7 @@ def program():
     needs.module("nats")
     needs.program("go")
     with needs.cache("nats"):
-        return call(needs.ROOT / "scripts" / "install-nats").strip()
+        return subprocess.check_output(needs.ROOT / "scripts" / "install-nats", text=True).strip()
 
 
 def _free_ports(count):
@@ -92,7 +91,10 @@ class Nats:
 
         async def connected():
             async with await nats.connect(self.urls.split(","), error_cb=quiet) as client:
-                return await work(client.jetstream())
+                while True:
+                    with suppress(nats.errors.TimeoutError, nats.js.errors.ServiceUnavailableError):
+                        return await work(client.jetstream())
+                    await asyncio.sleep(0.1)  # A leader is being elected.
 
         return asyncio.run(connected())
 
@@ -109,6 +111,17 @@ class Nats:
     def leader(self, cluster):
         """The node that leads that cluster's log."""
         return int(self.streams(cluster)["log"].cluster.leader.removeprefix("node"))
+
+    def await_replicas(self, cluster):
+        """Until all three nodes hold all of that cluster's streams."""
+
+        def whole():
+            groups = [each.cluster for each in self.streams(cluster).values()]
+            return len(groups) == 2 and all(
+                group.leader and all(replica.current for replica in group.replicas) for group in groups
+            )
+
+        eventually(whole)
 
     def forget(self, cluster):
         for name in [each.config.name for each in self.streams(cluster).values()]:
