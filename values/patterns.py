@@ -5,7 +5,7 @@ The rest is translated. Above all, Java's `\\w`, `\\d` and `\\s` are ASCII unles
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from sys import getsizeof
 from typing import Any, TypeVar
 
 import regex
@@ -14,8 +14,9 @@ from .control import Control
 from .errors import SemanticError
 from .types import type_mismatch
 
-MAX_PATTERN_SIZE = 100_000  # Characters, with counted repeats written out, as the engine does.
+MAX_PATTERN_SIZE = 100_000  # Characters, with repeats written out, as the engine does.
 TIME_LIMIT = 5.0  # Seconds for one match.
+_KEPT_BYTES = 32 << 20
 _INLINE_TIME_LIMIT = 0.005
 _INLINE_PATTERN_SIZE = 1000  # A longer one takes too long to compile on the event loop.
 
@@ -100,6 +101,8 @@ def _translate(pattern: str) -> str:
             token = f"(?-i:{token})"
         elif token[0] == "{":
             size = last_size * int(token[1:-1].partition(",")[0])
+        elif token == "+":  # It is written out as `xx*`, so nested ones double at each level.
+            size = last_size
         elif token == "." and not flags & {"s", "d"}:
             token = f"[^{_LINE_ENDS}]"
         sizes[-1] += size
@@ -110,8 +113,24 @@ def _translate(pattern: str) -> str:
     return "".join(output)
 
 
-@lru_cache(maxsize=256)
-def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+class _Compiled(dict[str, "regex.Pattern[str]"]):
+    """Bounded in bytes, as eight characters can compile to megabytes. It is emptied when it is full."""
+
+    size = 0
+
+    def __missing__(self, pattern: str) -> "regex.Pattern[str]":
+        if self.size > _KEPT_BYTES:
+            self.clear()
+            self.size = 0
+        compiled = self[pattern] = _compile(pattern)
+        self.size += getsizeof(compiled) + getsizeof(pattern)
+        return compiled
+
+
+compile_pattern = _Compiled().__getitem__
+
+
+def _compile(pattern: str) -> "regex.Pattern[str]":
     try:
         if len(pattern) > MAX_PATTERN_SIZE:
             raise ValueError(f"it is over {MAX_PATTERN_SIZE:,} characters")

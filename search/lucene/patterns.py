@@ -10,7 +10,8 @@ from .errors import Malformed
 
 Accepts = Callable[[str], object]
 
-MAX_PATTERN = 1000  # Characters, and also the product of a regular expression's repeat counts.
+MAX_PATTERN = 1000  # Characters.
+MAX_WRITTEN_OUT = 2000  # Items, once `x+` is `xx*` and `x{2,}` is `xxx*`, as the engine makes them.
 MAX_GROUPS = 50
 _SECONDS_PER_TERM = 1.0
 
@@ -46,8 +47,9 @@ def regular_expression(pattern: str) -> Accepts:
     import regex  # Unlike `re`, it can give up on a match that backtracks without end.
 
     _check_length(pattern)
+    checkpoint()
     try:
-        compiled = regex.compile(_translate(pattern), regex.DOTALL | regex.ASCII)
+        compiled = regex.compile(_translate(pattern), regex.DOTALL | regex.ASCII, cache_pattern=False)
     except regex.error:
         raise Malformed(f"the regular expression /{pattern}/ is malformed.") from None
 
@@ -63,8 +65,8 @@ def regular_expression(pattern: str) -> Accepts:
 
 def _translate(pattern: str) -> str:
     """From Lucene's dialect, in which anchors are plain characters and repeats may be stacked."""
-    groups: list[list[str]] = [[]]  # The items so far in each open group.
-    copies = 1
+    groups: list[list[str]] = [[]]  # The items so far in each open group,
+    sizes: list[list[int]] = [[]]  # and what each comes to when it is written out.
     for part in _REGEX_PART.findall(pattern):
         items = groups[-1]
         if part in _REFUSED:
@@ -72,18 +74,21 @@ def _translate(pattern: str) -> str:
         if part in ('"', "[", "{", "\\"):
             raise Malformed(f"{part} in the regular expression is not completed.")
         if part[0] in "*+?{" and items and items[-1] != "|":
-            if part[0] == "{":
-                copies *= max(1, int(part[1:-1].split(",")[0]))
+            sizes[-1][-1] *= 1 + (int(part[1:-1].split(",")[0]) if part[0] == "{" else part == "+")
             items[-1] = f"(?:{items[-1]}){part}"
         elif part == "(":
             groups.append([])
+            sizes.append([])
         elif part == ")" and len(groups) > 1:
             groups.pop()
             groups[-1].append(f"(?:{''.join(items)})")
+            size = 1 + sum(sizes.pop())
+            sizes[-1].append(size)
         else:
             items.append(_item(part))
+            sizes[-1].append(len(part) if part[0] == '"' else 1)
         if (
-            copies > MAX_PATTERN
+            sum(sizes[-1]) > MAX_WRITTEN_OUT
             or len(groups) > MAX_GROUPS
             or "".join(items[-1:]).startswith("(?:" * MAX_GROUPS)
         ):

@@ -74,6 +74,8 @@ def test_syntax(docs, text, expected):
         ("fox~1.5", "whole number of edits"),
         ("/a&b/", "intersection"),
         ("/(a{999}){999}/", "too complex"),
+        ("/a" + "+" * 25 + "/", "too complex"),
+        ("/" + "(" * 25 + "a" + "){1,2}" * 25 + "/", "too complex"),
         ("/a" + "*" * 900 + "/", "too complex"),
         ("(" * 5000, "nested at most"),
         ("x " * 20_000, "clauses"),

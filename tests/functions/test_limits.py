@@ -25,10 +25,24 @@ def test_a_value_over_the_size_limit_is_refused(server, expression):
     assert caught.value.code == "Neo.ClientError.General.TransactionOutOfMemoryError"
 
 
-@pytest.mark.parametrize("pattern", ["(a{999}){999}", "(?x)(a{999}) #\n {999}", "(a{999})(?i){999}"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("(a{999}){999}", "(?x)(a{999}) #\n {999}", "(a{999})(?i){999}"),
+        *("(" * 25 + "a" + repeat * 25 for repeat in (")+", ")++", "){1,}")),
+    ],
+)
 def test_a_pattern_that_would_compile_to_too_much_is_refused(server, pattern):
     with pytest.raises(ClientError, match="repeats written out"):
         server.graph().run("RETURN 'a' =~ $pattern", pattern=pattern)
+
+
+def test_large_compiled_patterns_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(patterns, "_KEPT_BYTES", 1 << 20)
+    first = patterns.compile_pattern("a{20000}")
+    assert patterns.compile_pattern("a{20000}") is first
+    patterns.compile_pattern("b{20000}")
+    assert patterns.compile_pattern("a{20000}") is not first
 
 
 def test_a_slow_match_leaves_the_event_loop():
