@@ -5,16 +5,16 @@ from collections import Counter
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from libraries.environments import Environment
 
-from support import needs
-from support.neo4j_peer import TOOLS, Neo4jPeer
-from support.server import Server
+from support.server import Graph, Server
 
 
 class Suite(NamedTuple):
     password: str  # Some suites have theirs written in.
+    passing: int  # Here. The shared Neo4j remembers earlier suites' labels, and fails a few tests for that.
     arguments: tuple[str, ...]
 
 
@@ -22,25 +22,24 @@ class Suite(NamedTuple):
 SUITES = {
     "neo4j-graphrag": Suite(
         "password",
+        92,
         ("tests/e2e", *(f"--ignore=tests/e2e/{store}_e2e" for store in ("pinecone", "qdrant", "weaviate"))),
     ),
     "langchain-neo4j": Suite(
-        "password", ("tests/integration_tests", "--override-ini=addopts=", "-k", "not test_invalid_url")
+        "password", 103, ("tests/integration_tests", "--override-ini=addopts=", "-k", "not test_invalid_url")
     ),
     "graphiti-core": Suite(
         "password",
+        37,
         tuple(f"tests/test_{name}.py" for name in ("node_int", "edge_int", "graphiti_mock", "add_triplet")),
     ),
-    "neomodel": Suite("foobarbaz", ("test/async_", "test/sync_", "test/test_scripts.py", "-k", "not aura")),
+    "neomodel": Suite(
+        "foobarbaz", 673, ("test/async_", "test/sync_", "test/test_scripts.py", "-k", "not aura")
+    ),
 }
 
-DEPARTURES = (
-    # These expect the wrong order that Neo4j's index gives by rounding vectors. Ours is by true score.
-    ".test_neo4jvector_relevance_score",
-    ".test_neo4jvector_hybrid_deduplicate",
-    # This expects the newer of two equal vectors first. Our ties go by id, as in every other search.
-    ".test_neo4jvector_prefer_indexname_insert",
-)
+# These expect a less similar vector ahead of a more similar one. The last test here shows why Neo4j gives it.
+DEPARTURES = (".test_neo4jvector_relevance_score", ".test_neo4jvector_hybrid_deduplicate")
 
 # Some suites have Neo4j's usual address written in. Their unpacked copies get the real one.
 WRITTEN_ADDRESS = re.compile(r"(neo4j://|bolt://neo4j:\S+@)localhost:7687")
@@ -68,17 +67,38 @@ def outcome(case):
 
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("library", SUITES)
-def test_all_that_passes_on_neo4j_passes_here(library, tmp_path):
-    for tool in TOOLS:
-        needs.program(tool)
+def test_all_that_passes_on_neo4j_passes_here(library, empty_neo4j, tmp_path):
     password = SUITES[library].password
     with Server(tmp_path / "server", auth=("neo4j", password)) as server:
         ours = outcomes(library, server.uri, tmp_path / "pagebolt")
-    with Neo4jPeer(password=password, apoc=True, brief=True) as peer:
-        theirs = outcomes(library, peer.uri, tmp_path / "neo4j")
+    theirs = outcomes(library, empty_neo4j(password).uri, tmp_path / "neo4j")
     print(f"{library}: Pagebolt {dict(Counter(ours.values()))}, Neo4j {dict(Counter(theirs.values()))}")
     expected = [
         name for name, result in theirs.items() if result == "passed" and not name.endswith(DEPARTURES)
     ]
     assert len(expected) > len(theirs) / 2, f"The suite hardly ran on Neo4j: see {tmp_path}"
     assert [name for name in expected if ours.get(name) != "passed"] == [], f"See {tmp_path}"
+    assert Counter(ours.values())["passed"] == SUITES[library].passing, f"See {tmp_path}"
+
+
+def test_the_departures_expect_an_order_that_only_quantising_gives(graph, empty_neo4j):
+    vectors = [
+        [1.0] * 1535 + [100.0 * n] for n in (1, 2, 3, 4)
+    ]  # Those tests' own; the first is their query.
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    true_scores = dict(enumerate((1 + units @ units[0]) / 2))
+
+    def scores(server, name, quantised):
+        config = {"vector.dimensions": 1536, "vector.quantization.enabled": quantised}
+        server.run(f"CREATE VECTOR INDEX {name} FOR (n:{name}) ON n.v OPTIONS {{indexConfig: $c}}", c=config)
+        server.run("CALL db.awaitIndexes()")
+        server.run(f"UNWIND range(0, 3) AS key CREATE (:{name} {{key: key, v: $all[key]}})", all=vectors)
+        query = "CALL db.index.vector.queryNodes($name, 4, $query) YIELD node, score RETURN node.key, score"
+        return dict(server.rows(query, name=name, query=vectors[0]))
+
+    with empty_neo4j("password").driver() as driver:
+        peer = Graph(driver, "neo4j")
+        assert list(scores(peer, "rounded", True)) == [0, 3, 2, 1]
+        for found in scores(peer, "whole", False), scores(graph, "rounded", True):
+            assert list(found) == [0, 1, 2, 3]
+            assert found == pytest.approx(true_scores, abs=1e-5)

@@ -3,8 +3,6 @@
 import pytest
 from libraries.environments import HERE, Environment
 
-from support import needs
-from support.neo4j_peer import TOOLS, Neo4jPeer
 from support.server import Server
 from support.sizes import LONG
 
@@ -12,23 +10,23 @@ LIBRARIES = ["neo4j-graphrag", "langchain-neo4j", "llama-index", "graphiti-core"
 PASSWORD = "scenario-password"
 
 
-def pagebolt(folder):
-    return Server(folder, auth=("neo4j", PASSWORD))
-
-
-def neo4j(folder):
-    """Shows that what a scenario expects is what Neo4j gives."""
-    for tool in TOOLS:
-        needs.program(tool)
-    return Neo4jPeer(password=PASSWORD, apoc=True, brief=True)
+def play(library, uri, folder):
+    script = HERE / "scenarios" / f"use_{library.replace('-', '_')}.py"
+    return Environment(library).run(script, uri=uri, password=PASSWORD, cwd=folder)
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("target", [pagebolt, neo4j] if LONG else [pagebolt])
 @pytest.mark.parametrize("library", LIBRARIES)
-def test_scenario(library, target, tmp_path):
-    environment = Environment(library)
-    script = HERE / "scenarios" / f"use_{library.replace('-', '_')}.py"
-    with target(tmp_path) as server:
-        finished = environment.run(script, uri=server.uri, password=PASSWORD, cwd=tmp_path)
+def test_scenario(library, tmp_path):
+    with Server(tmp_path, auth=("neo4j", PASSWORD)) as server:
+        finished = play(library, server.uri, tmp_path)
     assert finished.returncode == 0, finished.stdout
+
+
+if LONG:
+
+    @pytest.mark.timeout(900)
+    @pytest.mark.parametrize("library", LIBRARIES)
+    def test_a_scenario_expects_what_neo4j_gives(library, empty_neo4j, tmp_path):
+        finished = play(library, empty_neo4j(PASSWORD).uri, tmp_path)
+        assert finished.returncode == 0, finished.stdout
