@@ -1,33 +1,23 @@
-"""The samples in the README and the manual.
+"""The manual's Cypher, Python and `curl` samples, and its links.
 
-Each page gets a new server that holds examples/articles.cypher, and its samples run from top to bottom:
-
-- `cypher`: statements end at a semicolon that ends a line, and may use `PARAMETERS`.
-- `python`: a page's samples share their names, which start as `neo4j` and `driver`.
-- `sh`: `curl` commands are run, and the options of `pagebolt` commands are checked. Others are left alone.
-
-A sample that cannot run as it stands has the word `sketch` after its language, as in ```python sketch.
-It must still parse.
+Each page gets a new server that holds examples/articles.cypher, and its samples run from top to bottom.
+Statements end at a semicolon that ends a line, and may use `PARAMETERS`. A page's Python samples share their
+names, which start as `neo4j` and `driver`.
 """
 
 import re
-import shlex
 import subprocess
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import click
 import neo4j
 import pytest
+from docs.manual import PAGES, PASSWORD, commands, every, samples
 from markdown_it import MarkdownIt
 
 from pagebolt.cypher.syntax.parser import parse
-from pagebolt.server.cli import main
 from support import needs
 from support.server import Server
 
-PAGES = [needs.ROOT / "README.md", *sorted(needs.ROOT.glob("docs/*.md"))]
-PASSWORD = "PASSWORD"
 PARAMETERS = {
     "id": 1,
     "name": "by_vector",
@@ -40,30 +30,8 @@ PARAMETERS = {
 LISTENERS = {"7687": "bolt", "7474": "http", "7688": "grpc"}
 
 
-class Sample(NamedTuple):
-    language: str
-    sketch: bool
-    place: str
-    text: str
-
-
-def samples(page, *languages):
-    for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
-        language, *marks = block.info.split() or [""]
-        if block.type == "fence" and language in languages:
-            yield Sample(language, marks == ["sketch"], f"{page.name}:{block.map[0] + 1}", block.content)
-
-
 def statements(text):
     return [statement for statement in re.split(r";[ \t]*(?://.*)?$", text, flags=re.M) if statement.strip()]
-
-
-def commands(text, program):
-    """The arguments of each call of a program, up to a pipe or a redirection."""
-    for line in text.replace("\\\n", " ").splitlines():
-        for call in re.finditer(rf"(?:^|[|&] )(?:\w+=\S+ )*(?:\.venv/bin/)?{program} (.*)", line):
-            words = [*shlex.split(call[1], comments=True), "|"]
-            yield words[: next(i for i, word in enumerate(words) if word in ("|", "<", ">", "&", "&&"))]
 
 
 def runnable(page):
@@ -92,7 +60,7 @@ def run(sample, server, session, names):
         exec(compile(aimed_at(server, sample.text), sample.place, "exec"), names)
     else:
         curl = [needs.program("curl"), "--fail-with-body", "--no-progress-meter", "--noproxy", "*"]
-        for words in commands(aimed_at(server, sample.text), "curl"):
+        for _, words, _ in commands(aimed_at(server, sample.text), "curl"):
             assert any(server.options["http"] in word for word in words), "Only a sketch may go elsewhere"
             typed = [f"neo4j:{PASSWORD}" if word == "neo4j" else word for word in words]
             subprocess.run([*curl, *typed], check=True, stdin=subprocess.DEVNULL)
@@ -116,10 +84,6 @@ def test_a_pages_samples_run_in_order(page, tmp_path, monkeypatch):
         names["driver"].close()
 
 
-def every(*languages):
-    return [sample for page in PAGES for sample in samples(page, *languages)]
-
-
 @pytest.mark.parametrize(
     "sample", [each for each in every("cypher", "python") if each.sketch], ids=lambda sample: sample.place
 )
@@ -128,15 +92,6 @@ def test_a_sketch_parses(sample):
         assert compile(sample.text, sample.place, "exec")
     else:
         assert all(map(parse, statements(sample.text)))
-
-
-def test_each_pagebolt_command_has_only_options_that_exist():
-    calls = [(sample.place, words) for sample in every("sh") for words in commands(sample.text, "pagebolt")]
-    assert calls
-    for place, (name, *arguments) in calls:
-        print("Checking", place)
-        command = main.get_command(click.Context(main), name)
-        command.make_parser(click.Context(command)).parse_args(arguments)
 
 
 @pytest.mark.parametrize("page", [*PAGES, needs.ROOT / "examples" / "README.md"], ids=lambda page: page.name)
