@@ -11,8 +11,8 @@ from pagebolt.bolt.packer import Packer
 from pagebolt.bolt.structures import Dialect
 
 HELLO, RUN, PULL, LOGON, RECORD, FAILURE = 0x01, 0x10, 0x3F, 0x6A, 0x71, 0x7F
-_HANDSHAKE = bytes.fromhex("6060b017 00000405") + bytes(12)  # Bolt 5.4.
-_PACKER = Packer(Dialect())
+_HANDSHAKE = bytes.fromhex("6060b017 00000006") + bytes(12)  # Bolt 6.0.
+_PACKER = Packer(Dialect(vectors=True))
 
 
 def message(tag: int, *fields: object) -> bytes:

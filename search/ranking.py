@@ -11,7 +11,7 @@ from .columns import NO_ROWS, distinct
 from .members import Members, first, select
 from .query import Eligibility
 from .similarity import Similarity
-from .text import TextMatches
+from .text import TextMatches, TextView
 
 _TEXT_NOMINEES = 2  # For each place in an approximate window.
 _WORTH_SHORTLISTING = 4  # Vectors for each place; with fewer it is quicker to score them all.
@@ -32,12 +32,21 @@ class Ranking:
         self._rrf = query.fusion == "rrf"
 
     @cached_property
+    def _text_view(self) -> TextView:
+        eligibility = self._eligibility
+        return eligibility.search.text(eligibility.transaction, eligibility.index(self._query.text_index))
+
+    @cached_property
+    def _text_matches(self) -> TextMatches:
+        """Eligible or not. Given the view, this is only arithmetic, which any thread may do."""
+        query = self._query
+        return self._text_view.search(query.query or "", query.search_properties, query.match == "all_terms")
+
+    @cached_property
     def _text(self) -> TextMatches | None:
-        eligibility, query = self._eligibility, self._query
-        if not query.uses_text:
+        if not self._query.uses_text:
             return None
-        view = eligibility.search.text(eligibility.transaction, eligibility.index(query.text_index))
-        text = view.search(query.query or "", query.search_properties, query.match == "all_terms")
+        eligibility, view, text = self._eligibility, self._text_view, self._text_matches
         return text if eligibility.admits_all(view) else text.where(eligibility.admitted(view, text.rows))
 
     @property
@@ -91,7 +100,8 @@ class Ranking:
         """At least `count` members that are probably the best, or None if the graph is of no use here."""
         if self._vector is None or self._rrf or not self._every_vector_matches:
             return None
-        near = self._vector.neighbours(count, (lambda: self._text) if self._hybrid else None)
+        has_text = self._hybrid and self._text_view.count
+        near = self._vector.neighbours(count, (lambda: self._text_matches) if has_text else None)
         if near is None:
             return None
         members = self._scored(

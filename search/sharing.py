@@ -22,9 +22,11 @@ def shared(scan: Callable[[Any], T], pieces: Sequence[Any], meanwhile: Meanwhile
     return _with_helpers(len(pieces) // _WORTH_WAKING, scan, pieces, meanwhile)
 
 
-def beside(work: Callable[[], T], meanwhile: Meanwhile) -> T:
-    """What `work` gives, done on another core if one is free."""
-    return _with_helpers(1 if meanwhile else 0, lambda _: work(), [None], meanwhile)[0]
+def beside(aside: Callable[[], object], work: Callable[[], T]) -> T:
+    """What `work` gives. It must let go of the interpreter, so that another core can do `aside` meanwhile."""
+    results: list[T] = []
+    _with_helpers(1, lambda job: job(), [aside], lambda: results.append(work()))
+    return results[0]
 
 
 def _with_helpers(count: int, do: Callable[[Any], T], pieces: Sequence[Any], meanwhile: Meanwhile) -> list[T]:

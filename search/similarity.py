@@ -1,5 +1,7 @@
 """The vector branch of a search: the eligible vectors, and ways to shortlist them."""
 
+from functools import partial
+
 import numpy as np
 from propcache.api import cached_property
 
@@ -102,7 +104,7 @@ class Similarity:
         error += 1e-6 * float(bonuses.max())
         return self._ids_at(near_largest(estimates, count, 2 * error)), ~present
 
-    def neighbours(self, count: int, meanwhile: Meanwhile = None) -> np.ndarray | None:
+    def neighbours(self, count: int, aside: Meanwhile = None) -> np.ndarray | None:
         """The ids of about the best `count`, by way of the graph. None where a scan is the better way.
 
         Only the whole database has a graph: under a scope, other tenants' vectors would shape the walk.
@@ -122,7 +124,8 @@ class Similarity:
         covered = graph.count if graph else 0
         if graph is None or self.size <= count or 2 * covered < len(vectors.rows) or breadth > covered:
             return None
-        found = beside(lambda: graph.nearest(self._queries, breadth, self._control), meanwhile)
+        walk = partial(graph.nearest, self._queries, breadth, self._control)
+        found = beside(aside, walk) if aside else walk()
         if found is None:
             return None
         slots = self._eligible(found[found < len(vectors.rows)])

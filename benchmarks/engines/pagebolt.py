@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from neo4j.vector import Vector
 
+from pagebolt.values.vector import Vector as ThinVector
 from tests.support.server import Server
 
 from ..corpora import Corpus, Query
@@ -29,8 +30,13 @@ def scope(query: Query) -> dict[str, Any]:
     return {"tenant": query.tenant} if query.tenant else {"all_tenants": True}
 
 
-def request(query: Query, **options: Any) -> dict[str, Any]:
-    return {"query": query.text, "embedding": query.vector.tolist(), **scope(query), **options}
+def request(query: Query, form: Callable = np.ndarray.tolist, **options: Any) -> dict[str, Any]:
+    """`form` makes of the vector what a client takes."""
+    return {"query": query.text, "embedding": form(query.vector), **scope(query), **options}
+
+
+def _thin_vector(numbers: np.ndarray) -> ThinVector:
+    return ThinVector("f4", numbers.astype(">f4").tobytes())
 
 
 class Pagebolt(BoltEngine):
@@ -68,7 +74,7 @@ class Pagebolt(BoltEngine):
         settle(self.process)
 
     def first_page(self, query: Query) -> bytes:
-        return self.thin.run(RETRIEVE, {"request": request(query, n=PAGE)})[0]
+        return self.thin.run(RETRIEVE, {"request": request(query, _thin_vector, n=PAGE)})[0]
 
     def pagers(self) -> dict[str, Pager]:
         def thin(request: dict) -> tuple[str | None, bytes]:
@@ -76,11 +82,11 @@ class Pagebolt(BoltEngine):
             return first_string(record), record
 
         return {
-            THIN: Pager(_following(thin), _packed_keys),
+            THIN: Pager(_following(thin, _thin_vector), _packed_keys),
             f"{THIN}, `limit: {PAGE * PAGES}`": Pager(
-                _following(thin, limit=PAGE * PAGES), _packed_keys, walks_only=True
+                _following(thin, _thin_vector, limit=PAGE * PAGES), _packed_keys, walks_only=True
             ),
-            DRIVER: Pager(_following(lambda request: self.run(RETRIEVE, request=request)[0]), _keys),
+            DRIVER: Pager(_following(lambda request: self.run(RETRIEVE, request=request)[0], Vector), _keys),
         }
 
     def exact(self, query: Query, depth: int) -> list[int]:
@@ -95,9 +101,11 @@ class PageboltByLists(Pagebolt):
     vector_form = staticmethod(np.ndarray.tolist)
 
 
-def _following(call: Callable[[dict], Any], **options: Any) -> Callable[[Query], Iterator[Any]]:
+def _following(
+    call: Callable[[dict], Any], form: Callable, **options: Any
+) -> Callable[[Query], Iterator[Any]]:
     def pages(query: Query) -> Iterator[Any]:
-        qid, page = call(request(query, n=PAGE, **options))
+        qid, page = call(request(query, form, n=PAGE, **options))
         yield page
         while qid:
             qid, page = call({"qid": qid, **scope(query)})
