@@ -137,13 +137,12 @@ class Presenter:
             texts = searched_text(node, request, self._then)
             matches.append(
                 [
-                    {"property": key, "start": token.start, "end": token.end, "term": token.term}
+                    {"property": key, "start": start, "end": end, "term": term}
                     | ({"index": index} if type(node.get(key)) is list else {})
                     for key, strings in texts.items()
                     if wanted and self._shows(key)
                     for index, string in enumerate(strings)
-                    for token in analyze.tokens(string)
-                    if token.term in wanted
+                    for term, start, end in analyze.find(string, wanted)
                 ]
             )
             if request.citation:

@@ -1,15 +1,13 @@
 """Who is asking, and which part of a graph they may see."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import ArgumentError, Forbidden
 
 SHARED = "*"  # The tenant of nodes that every tenant sees.
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(NamedTuple):
     """A tenant, the roles held within it, and optionally the end user."""
 
     tenant: str

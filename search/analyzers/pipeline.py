@@ -81,6 +81,19 @@ class Analyzer:
             if (term := self._word_term(text[start:end]))
         ]
 
+    def find(self, text: str, wanted: set[str]) -> Iterator[tuple[str, int, int]]:
+        """Each wanted term that stands in the text, with its start and end."""
+        start = 0
+        for piece in self._between_blanks(text):
+            if not wanted.isdisjoint(self._piece_terms(piece)):
+                for token in self.tokens(piece):
+                    if token.term in wanted:
+                        yield token.term, start + token.start, start + token.end
+            start += len(piece) + 1
+
+    def _between_blanks(self, text: str) -> list[str]:
+        return text.split(" ")
+
     def normalize(self, fragment: str) -> str:
         """Part of a wildcard, fuzzy or range term as it would be indexed, but neither split nor stemmed."""
         # Each word is composed on its own, so offsets are those of the text as it was written.
@@ -110,6 +123,9 @@ class KeywordAnalyzer(Analyzer):
 
     def by_position(self, text: str) -> Iterator[str]:
         return iter((self.normalize(text),))
+
+    def _between_blanks(self, text: str) -> list[str]:
+        return [text]
 
 
 def _splits_plainly(text: str) -> bool:

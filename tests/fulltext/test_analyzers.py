@@ -60,6 +60,9 @@ def test_an_unknown_name_is_refused_with_the_known_ones():
 def test_the_memoised_path_agrees_with_the_plain_one(each, text):
     positioned = [(term, position) for position, term in enumerate(each.by_position(text)) if term]
     assert positioned == [token[:2] for token in each.tokens(text)]
+    wanted = set(each.terms(text)[::2])
+    found = [(token.term, token.start, token.end) for token in each.tokens(text) if token.term in wanted]
+    assert list(each.find(text, wanted)) == found
 
 
 @pytest.mark.parametrize("unit", ["_", "a.", "a_", "\u0301", "漢", "1,"])
