@@ -13,7 +13,7 @@ from .measure import Options
 
 NAMES = (
     *("load", "walk", "scifact", "help-centre", "queries", "mix", "graph", "start", "growth", "contention"),
-    *("worker-memory", "scale-out"),
+    *("width", "worker-memory", "scale-out"),
 )
 SUITES = {name: import_module(f".suites.{name.replace('-', '_')}", __package__) for name in NAMES}
 LISTING = "\n".join(f"{name:15}{suite.__doc__.splitlines()[0]}" for name, suite in SUITES.items())

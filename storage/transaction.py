@@ -30,6 +30,7 @@ AnyEntity = TypeVar("AnyEntity", bound=Entity)
 Direction = Literal["out", "in", "both"]
 
 _SAMPLE = 256
+_HUB = 32  # Relationships on one side of a node.
 _EXACT_KEYS = frozenset({int, str})  # A value of these types equals all that shares its key.
 _SIDES = {"out": (keys.OUT,), "in": (keys.IN,), "both": (keys.OUT, keys.IN)}
 _UNWRITTEN = WriteSet()  # Shared by transactions until their first write.
@@ -146,7 +147,10 @@ class Transaction:
         found = self._links(node, side, None, None)
         if other is None:
             return found
-        return (r for r in found if (r.end if side == keys.OUT else r.start) == other)
+        if len(some := list(islice(found, _HUB))) == _HUB:  # A seek for each type is quicker than reading on.
+            types = sorted(self._in_use(LABELS[Relationship.kind]), key=keys.name)
+            return self.expand(node, direction, types, other)
+        return [r for r in some if (r.end if side == keys.OUT else r.start) == other]
 
     def _links(self, node: int, side: bytes, type: str | None, other: int | None) -> Iterable[Any]:
         span = keys.links(node, side, type, other)
@@ -173,7 +177,7 @@ class Transaction:
 
     def seek(self, index: Index, values: Sequence[Any]) -> Iterator[Any]:
         """Entities with these values for the index's first properties."""
-        return self._indexed(index, keys.equal_to(index, values))
+        return self.within(index, keys.equal_to(index, values))
 
     def seek_key(self, index: Index, values: Sequence[Any]) -> list[Node]:
         """The node that has this unique key. It is exact, and reads no record if the entry proves it."""
@@ -187,14 +191,6 @@ class Transaction:
         writes = self._writes
         entry = writes.added.one_of(key) or self.snapshot.unique_entry(key)
         return None if entry is None or entry in writes.removed else int.from_bytes(entry[-8:])
-
-    def seek_range(self, index: Index, equal: Sequence[Any], lower: Any, upper: Any) -> Iterator[Any]:
-        if lower is None and upper is None:
-            return self.seek(index, equal)
-        return self._indexed(index, keys.between(index, equal, lower, upper))
-
-    def seek_prefix(self, index: Index, equal: Sequence[Any], text: str) -> Iterator[Any]:
-        return self._indexed(index, keys.beginning(index, equal, text))
 
     def in_order(
         self, index: Index, key: str, spans: Sequence[keys.Range], descending: bool
@@ -222,7 +218,8 @@ class Transaction:
         """A new index is filled at commit."""
         return index.id in self._committed_catalog.stored_indexes
 
-    def _indexed(self, index: Index, span: keys.Range) -> Iterator[Any]:
+    def within(self, index: Index, span: keys.Range) -> Iterator[Any]:
+        """Entities in a range of an index's entries."""
         if not self.is_filled(index):
             return self._labelled(KINDS[index.entity], index.labels[0])
         return self._find(KINDS[index.entity], span)

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from ...storage.catalog import Index
     from ...storage.transaction import Transaction
 
-UNBOUNDED: Any = object()
-
 
 def refetched(transaction: "Transaction", entity: Entity) -> Any:
     """The version that this transaction sees, or None."""
@@ -71,23 +69,14 @@ def candidates(value: Any) -> Collection[Any]:
 
 
 def seek(
-    transaction: "Transaction",
-    index: "Index",
-    equal: Sequence[Collection[Any]],
-    lower: Any = UNBOUNDED,
-    upper: Any = UNBOUNDED,
-    prefix: Any = UNBOUNDED,
+    transaction: "Transaction", index: "Index", equal: Sequence[Collection[Any]], **bounds: Any
 ) -> Iterable[Any]:
     """`equal` has the candidates for each of the index's first properties."""
-    if _out_of_bounds(lower, upper, prefix):
-        return ()
-    lower, upper = (None if bound is UNBOUNDED else bound for bound in (lower, upper))
 
     def find(values: Sequence[Any]) -> Iterable[Any]:
         transaction.control.check()
-        if prefix is UNBOUNDED:
-            return transaction.seek_range(index, values, lower, upper)
-        return transaction.seek_prefix(index, values, prefix)
+        span = _span(index, values, bounds) if bounds else keys.equal_to(index, values)
+        return transaction.within(index, span) if span else ()
 
     found = chain.from_iterable(map(find, product(*equal)))
     # A seek may give strangers, so two seeks may give the same entity.
@@ -95,24 +84,20 @@ def seek(
 
 
 def in_order(
-    transaction: "Transaction",
-    index: "Index",
-    equal: Sequence[Any],
-    descending: bool,
-    lower: Any = UNBOUNDED,
-    upper: Any = UNBOUNDED,
-    prefix: Any = UNBOUNDED,
+    transaction: "Transaction", index: "Index", equal: Sequence[Any], descending: bool, **bounds: Any
 ) -> Iterable[Any]:
     """What `seek` gives, by the rank of the property after the `equal` ones."""
-    if _out_of_bounds(lower, upper, prefix):
-        return ()
-    if prefix is not UNBOUNDED:
-        spans = [keys.beginning(index, equal, prefix)]
-    elif lower is upper is UNBOUNDED:
-        spans = keys.by_type(index, equal)
-    else:
-        spans = [keys.between(index, equal, *(None if x is UNBOUNDED else x for x in (lower, upper)))]
+    spans = list(filter(None, [_span(index, equal, bounds)])) if bounds else keys.by_type(index, equal)
     return transaction.in_order(index, index.properties[len(equal)], spans, descending)
+
+
+def _span(index: "Index", equal: Sequence[Any], bounds: dict[str, Any]) -> keys.Range | None:
+    """From a `prefix`, or a `lower` or `upper` bound or both. None if no value can pass."""
+    if "prefix" in bounds:
+        return keys.beginning(index, equal, prefix) if type(prefix := bounds["prefix"]) is str else None
+    if any(bound is None for bound in bounds.values()):
+        return None
+    return keys.between(index, equal, bounds.get("lower"), bounds.get("upper"))
 
 
 def whole_label(
@@ -129,11 +114,6 @@ def whole_label(
             yield from (each for each in scan(index.labels[0]) if each.get(index.properties[0]) is None)
 
     return chain(lacking(), indexed) if descending else chain(indexed, lacking())
-
-
-def _out_of_bounds(lower: Any, upper: Any, prefix: Any) -> bool:
-    """Whether no value can pass."""
-    return lower is None or upper is None or not (prefix is UNBOUNDED or type(prefix) is str)
 
 
 def both_ways(relationship: Relationship) -> Sequence[tuple[int, int]]:

@@ -15,6 +15,7 @@ from ...values.vector import Vector
 R = TypeVar("R", bound=Iterable[Any])
 
 _ROW = 72
+_TEXT = 56
 _OBJECT = 120  # A point, or a temporal value.
 _FIXED = {type(None): 8, bool: 8, int: 36, float: 32}
 _COLLECTIONS = (list, tuple, frozenset, dict)
@@ -45,7 +46,11 @@ class Hold:
     def add(self, row: Iterable[Any]) -> None:
         size = _ROW
         for value in row:
-            size += _FIXED.get(type(value)) or self._weigh(value, _DEPTH)
+            kind = type(value)
+            if kind is str and len(value) < _SHARED:
+                size += _TEXT + len(value)
+            else:
+                size += _FIXED.get(kind) or self._weigh(value, _DEPTH)
         self.charge(size)
 
     def charge(self, size: int) -> None:
@@ -60,7 +65,7 @@ class Hold:
     def _weigh(self, value: Any, depth: int) -> int:
         kind = type(value)
         if kind is str or kind is bytes:
-            size = 56 + len(value)
+            size = _TEXT + len(value)
         elif kind is Vector:
             size = _OBJECT + len(value.data)
         elif isinstance(value, Entity):

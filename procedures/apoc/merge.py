@@ -1,6 +1,6 @@
 """`apoc.merge.*` and `apoc.create.addLabels`: writes whose labels and types are values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from ...cypher.context import Context
@@ -33,7 +33,7 @@ def _has(entity: Entity, identity: Properties) -> bool:
     return all(equals(entity.get(key), value) for key, value in identity.items())
 
 
-def _candidates(transaction: Transaction, labels: list[str], identity: Properties) -> Iterator[Node]:
+def _candidates(transaction: Transaction, labels: list[str], identity: Properties) -> Iterable[Node]:
     indexes = [
         index
         for index in transaction.catalog.indexes.values()
@@ -42,7 +42,8 @@ def _candidates(transaction: Transaction, labels: list[str], identity: Propertie
         and identity.keys() >= set(index.properties)
     ]
     if not indexes:
-        return transaction.nodes(min(labels, key=transaction.count_nodes, default=None))
+        label, keys = min(labels, key=transaction.count_nodes, default=None), tuple(sorted(identity))
+        return transaction.look_up(Node.kind, label, keys, [identity[key] for key in keys])
     index = max(indexes, key=lambda index: (index.constraint is not None, len(index.properties)))
     return transaction.seek(index, [identity[key] for key in index.properties])
 

@@ -121,6 +121,16 @@ def test_membership_in_a_long_list_is_equality_with_any_item(server, items):
     assert quick == plain
 
 
+def test_relationships_of_any_type_between_a_hub_and_a_node(graph):
+    graph.run(
+        """CREATE (hub:Hub) WITH hub UNWIND range(1, 30) AS i CREATE (n:N {i: i})
+           FOREACH (type IN ['LONGER', 'R', 'R'][..i % 4] |
+               CREATE (hub)-[:$(type)]->(n), (hub)<-[:$(type)]-(n))"""
+    )
+    query = "MATCH (hub:Hub), (n:N) RETURN n.i, COLLECT {{ MATCH (hub)-[r]-{} RETURN elementId(r) }}"
+    assert graph.rows(query.format("(n)")) == graph.rows(query.format("(m) WHERE m.i + 0 = n.i"))
+
+
 def test_a_hash_join_finds_the_equal_values(graph):
     graph.run("UNWIND range(0, size($values) - 1) AS i CREATE (:A {i: i, x: $values[i]})", values=VALUES[:-2])
     query = "MATCH (a:A), (b:A) WHERE {} RETURN a.i, b.i ORDER BY a.i, b.i"

@@ -90,7 +90,7 @@ def check(transaction, nodes, links):
                     i for i in held if equals(held[i], value)
                 )
                 above = {i for i in held if greater_or_equal(held[i], value)}
-                assert above <= set(ids(transaction.seek_range(index, [], value, None)))
+                assert above <= set(ids(transaction.within(index, keys.between(index, [], value, None))))
 
 
 @pytest.mark.parametrize("seed", range(4))
