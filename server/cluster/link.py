@@ -10,6 +10,7 @@ import ssl
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from threading import Thread
+from time import monotonic
 from typing import Any, TypeVar
 
 import uvloop
@@ -24,7 +25,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 5
+_FIRST_TRIES = 5  # At each address. Once it has been connected, it never gives up.
+_QUIET_SECONDS = 10
 _OLDEST_NATS = 2, 10  # The first that can sync each message before it acknowledges it.
 _LARGEST_PIECE = 256 << 10  # Small enough that heartbeats get in between.
 _HEADERS_SIZE = 1024
@@ -37,6 +39,7 @@ class Link:
         self.prefix = f"pagebolt.{settings.cluster_name}"
         self._fail = fail
         self._last_error: Exception | None = None
+        self._quiet_until = 0.0
         self._closing = False
         self._sending = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -84,24 +87,24 @@ class Link:
     async def _connect(self, settings: Settings) -> None:
         assert settings.cluster is not None
         try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                await self.client.connect(
-                    settings.cluster.split(","),
-                    name="pagebolt",
-                    user_credentials=settings.cluster_credentials and str(settings.cluster_credentials),
-                    tls=_tls(settings),
-                    error_cb=self._note_error,
-                    closed_cb=self._note_closed,
-                    max_reconnect_attempts=-1,
-                    reconnect_time_wait=0.1,  # type: ignore[arg-type]
-                    connect_timeout=1,
-                    ping_interval=1,
-                    max_outstanding_pings=3,
-                    pending_size=0,  # What cannot be sent fails at once, and is known not to have been sent.
-                )
+            await self.client.connect(
+                settings.cluster.split(","),
+                name="pagebolt",
+                user_credentials=settings.cluster_credentials and str(settings.cluster_credentials),
+                tls=_tls(settings),
+                error_cb=self._note_error,
+                closed_cb=self._note_closed,
+                max_reconnect_attempts=_FIRST_TRIES,
+                reconnect_time_wait=0.1,  # type: ignore[arg-type]
+                connect_timeout=1,
+                ping_interval=1,
+                max_outstanding_pings=3,
+                pending_size=0,  # What cannot be sent fails at once, and is known not to have been sent.
+            )
         except (NatsError, OSError, ValueError) as error:
             cause = self._last_error or error
-            raise StartupError(f"--cluster: cannot connect to NATS: {cause or 'no answer'}") from error
+            raise StartupError(f"--cluster: cannot connect to NATS: {str(cause) or 'no answer'}") from error
+        self.client.options["max_reconnect_attempts"] = -1
         version = self.client.connected_server_version
         if (version.major or 0, version.minor or 0) < _OLDEST_NATS:
             raise StartupError(
@@ -109,9 +112,11 @@ class Link:
             )
 
     async def _note_error(self, error: Exception) -> None:
-        if type(error) is not type(self._last_error):  # Reconnecting fails many times a second.
+        if monotonic() > self._quiet_until:  # Reconnecting fails many times a second.
+            self._quiet_until = monotonic() + _QUIET_SECONDS
             log.warning("NATS: %s", str(error) or type(error).__name__)
-        self._last_error = error
+        if not isinstance(error, ConnectionResetError):  # That follows a refusal, and says less.
+            self._last_error = error
 
     async def _note_closed(self) -> None:
         if not self._closing:
@@ -124,10 +129,13 @@ class Link:
         self._thread.join()
         self._loop.close()
 
-    async def _disconnect(self) -> None:
+    async def _close_client(self) -> None:
         with suppress(NatsError, OSError):
-            await asyncio.wait_for(self.client.close(), 1)
-        # The client swallows a cancellation that finds it flushing.
+            await self.client.close()
+
+    async def _disconnect(self) -> None:
+        await asyncio.wait([asyncio.create_task(self._close_client())], timeout=1)
+        # The client swallows a cancellation that finds it flushing or connecting.
         while others := asyncio.all_tasks() - {asyncio.current_task()}:
             for task in others:
                 task.cancel()
