@@ -65,10 +65,8 @@ def restore(backup: Path, data: Path) -> list[str]:
 
 
 def require_data(data: Path) -> None:
-    if check_format(data) not in (
-        None,
-        FORMAT,
-    ):  # Its own release may be running, and opening would upgrade it.
+    # Its own release may be running, and opening would upgrade it.
+    if check_format(data) not in (None, FORMAT):
         raise StartupError(
             f"{data} has an earlier format, and was left untouched. Use the release that wrote it, "
             "or upgrade it by running `pagebolt serve` on it once."

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 from random import Random
 
@@ -14,6 +15,7 @@ from durability.scale import patient
 
 from pagebolt.server.backup import database_names, store_path
 from pagebolt.server.checking import check
+from pagebolt.server.settings import StartupError
 from support.accounts import fails_with
 from support.paging import ARGUMENT, hits, page, refused
 from support.server import Server, StartFailed
@@ -114,6 +116,32 @@ def test_a_lost_page_is_found_unless_it_was_free(data):
         else:
             assert tables_in(path) == whole, start // PAGE
     assert found
+
+
+if LONG:
+
+    def test_how_many_flipped_bits_are_found(data):
+        """Records have no checksums, so only what is stored twice can be. The manual gives these figures."""
+        path, chance, found = file_of(data, "neo4j"), Random(4), Counter()
+        intact, whole = path.read_bytes(), tables_in(path)
+        parts = defaultdict(list)
+        for name, items in whole.items():
+            part = name if name in (b"nodes", b"entries", b"relationships", b"arrays") else b"the rest"
+            parts[part.decode()] += [(name.decode(), *item) for item in items]
+        for part, items in parts.items():
+            for name, key, value in chance.choices(items, k=100):
+                changed = bytearray(key + value)
+                changed[chance.randrange(len(changed))] ^= 1 << chance.randrange(8)
+                path.write_bytes(intact)
+                with table(data, name) as cursor:
+                    cursor.pop(key)
+                    cursor.put(changed[: len(key)], changed[len(key) :])
+                try:
+                    found[part] += any(report.problems for report in check(data))
+                except StartupError:  # The format's own number was hit.
+                    found[part] += 1
+        print(f"\nFound, of 100 flipped bits in each part: {dict(found)}")
+        assert found["nodes"] >= 90
 
 
 FILE_DAMAGES = {
