@@ -1,5 +1,6 @@
 """Every node's relationships of some types and one direction, as arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +33,10 @@ class Adjacency:
         """Where each node's begin, and how many there are."""
         low = self.offsets.take(nodes, mode="clip")
         return low, self.offsets.take(nodes + 1, mode="clip") - low
+
+    def neighbours(self, nodes: list[int]) -> Iterator[list[int]]:
+        low, counts = self.spans(np.array(nodes))
+        return (self.others[start:end].tolist() for start, end in zip(low.tolist(), (low + counts).tolist()))
 
     def places(self, nodes: np.ndarray) -> np.ndarray:
         low, counts = self.spans(nodes)

@@ -44,7 +44,7 @@ _ADJACENCIES = 6
 _FEW_CHANGES = 0.25  # Of a frame's rows. Up to this, adjacencies are patched and not sorted afresh.
 # Costs, in rows that are read one by one.
 _TRIFLE = 1000
-_COPY, _SORT = 0.002, 0.05  # For each row of a frame.
+_COPY, _SORT = 0.01, 0.05  # For each row of a frame.
 
 
 class _TooLarge(Exception):

@@ -249,10 +249,6 @@ class Snapshot:
                 found.append(StoredRelationship(self, id, name, other, node))
         return found
 
-    def far_ends(self, span: Range) -> list[int]:
-        """The node at the other end of each of those."""
-        return [_link_tail(entry, -16)[0] for entry in self.entries(span)]
-
     def _type_in(self, entry: bytes, id: int) -> str:
         if entry[10] == keys.DIGESTED:
             return self.entity(StoredRelationship.kind, id).type

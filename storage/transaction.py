@@ -15,7 +15,7 @@ from ..values.scope import Scope
 from . import keys
 from .catalog import KINDS, Catalog, Constraint, Index, Settings
 from .changes import ENTRIES, LABELS, PROPERTY_KEYS, ChangeSet, Claim, WriteSet
-from .columns import Frame, Needs
+from .columns import Frame, Needs, Part
 from .constraints import duplicate
 from .errors import MixedTransaction
 from .lookup import Lookup
@@ -30,9 +30,11 @@ AnyEntity = TypeVar("AnyEntity", bound=Entity)
 Direction = Literal["out", "in", "both"]
 
 _SAMPLE = 256
+_AT_ONCE = 128
+_FRONTIER = 4  # Nodes. The neighbours of fewer are not worth asking for columns.
+_ROWS_PER_EXPANSION = 4
 _HUB = 32  # Relationships on one side of a node.
 _EXACT_KEYS = frozenset({int, str})  # A value of these types equals all that shares its key.
-_SIDES = {"out": (keys.OUT,), "in": (keys.IN,), "both": (keys.OUT, keys.IN)}
 _UNWRITTEN = WriteSet()  # Shared by transactions until their first write.
 
 
@@ -157,15 +159,24 @@ class Transaction:
         stored = self.snapshot.links(node, side, type, span)
         return self._with_added(Relationship.kind, stored, span) if self.written_relationships else stored
 
-    def neighbours(self, direction: Direction, types: Sequence[str], node: int) -> list[int]:
-        """The far ends of `expand`, some perhaps more often."""
-        if self.written_relationships or self.scope is not None:
-            return [r.end if r.start == node else r.start for r in self.expand(node, direction, types)]
-        found = []
-        for side in _SIDES[direction]:
-            for type in types or (None,):
-                found += self.snapshot.far_ends(keys.links(node, side, type, None))
-        return found
+    def neighbours(
+        self, direction: Direction, types: tuple[str, ...], nodes: list[int]
+    ) -> Iterator[list[int]]:
+        """For each node, the far ends of `expand`. They come from the columns once those have paid."""
+        adjacency = None
+        if len(nodes) >= _FRONTIER:
+            needs = Needs(frozenset((Part.START, Part.END)), frozenset([(direction, types)]))
+            if frames := self.frames({Relationship.kind: needs}, _ROWS_PER_EXPANSION * len(nodes)):
+                adjacency = frames[Relationship.kind].adjacencies[direction, types]
+        for start in range(0, len(nodes), _AT_ONCE):
+            if start:
+                self.control.check()
+            some = nodes[start : start + _AT_ONCE]
+            if adjacency is not None:
+                yield from adjacency.neighbours(some)
+            else:
+                for node in some:
+                    yield [r.end if r.start == node else r.start for r in self.expand(node, direction, types)]
 
     def frames(self, needs: Mapping[int, Needs], rows: float) -> dict[int, Frame] | None:
         """The graph as columns, if those show what this transaction sees, and pay for so many rows."""

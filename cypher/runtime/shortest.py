@@ -22,15 +22,18 @@ State = tuple[int, int, int]
 Edge = tuple[State, Round | None]  # Where it comes from. Passing from one leg to the next takes no round.
 Found = Sequence[tuple[int, Sequence[Round]]]  # For each leg, its end and its rounds.
 
+_END_SIZE = 40
+
 
 class Way(NamedTuple):
     step: Step
-    neighbours: (
-        Callable[[int], list[int]] | None
-    )  # A quicker way to the ends of its rounds, if it has no tests.
+    neighbours: Callable[[list[int]], Iterable[list[int]]] | None  # A quicker `ends`, if it has no tests.
 
-    def ends(self, node: int) -> list[int]:
-        return self.neighbours(node) if self.neighbours else [round[0] for round in self.step(node)]
+    def ends(self, nodes: list[int]) -> Iterable[list[int]]:
+        """Those of each node's rounds."""
+        if self.neighbours is not None:
+            return self.neighbours(nodes)
+        return ([round[0] for round in self.step(node)] for node in nodes)
 
 
 class Leg(NamedTuple):
@@ -81,23 +84,23 @@ class Route:
         hold, sides = Hold(self.memory), (_Side(ways[0], start), _Side(ways[1], target))
         length, met = 0, False
         while all(side.frontier for side in sides) and not met and length != self.legs[0].maximum:
+            self.control.check()
             length += 1
             backwards = len(sides[1].frontier) < len(sides[0].frontier)
             own, other = sides[backwards], sides[not backwards]
-            level: dict[int, list[int]] = {}
-            for node in own.frontier:
-                self.control.check()
-                for end in dict.fromkeys(own.way.ends(node)):
-                    if end in other.parents:
-                        met = True
+            reached = []
+            for node, ends in zip(own.frontier, own.way.ends(own.frontier)):
+                reached.append(ends)
+                if not other.parents.keys().isdisjoint(ends):
+                    met = True
+                    for end in filter(other.parents.__contains__, dict.fromkeys(ends)):
                         for near in own.ways_back(end, [node]):
                             for far in other.ways_back(end, other.parents[end]):
                                 yield [*reversed(far), *near] if backwards else [*reversed(near), *far]
-                    elif end not in own.parents:
-                        level.setdefault(end, []).append(node)
-            own.parents.update(level)
-            own.frontier = list(level)
-            hold.charge(2 * NODE_SIZE * len(level))
+                hold.charge(_END_SIZE * len(ends))
+            if not met:
+                own.advance(reached, self.control)
+                hold.charge(2 * NODE_SIZE * len(own.frontier) - _END_SIZE * sum(map(len, reached)))
 
     def _best(self, search: "_Search", end: int) -> Iterator[Any]:
         final, wanted = (len(self.legs), 0, end), self.count
@@ -123,6 +126,20 @@ class _Side:
         self.parents: dict[int, list[int]] = {origin: []}
         self._rounds: dict[int, dict[int, list[Round]]] = {}  # From a node, by their ends.
 
+    def advance(self, reached: list[list[int]], control: Control) -> None:
+        """To the new nodes among those that each of the frontier has reached."""
+        level: dict[int, list[int]] = {}
+        for place, (node, ends) in enumerate(zip(self.frontier, reached), 1):
+            if not place % 256:
+                control.check()
+            for end in ends:
+                if end in level:
+                    level[end].append(node)
+                elif end not in self.parents:
+                    level[end] = [node]
+        self.parents.update(level)
+        self.frontier = list(level)
+
     def ways_back(self, node: int, parents: list[int]) -> Iterator[list[Round]]:
         """Each way from `node`, through one of these parents, to the origin. The list is reused."""
         rounds: list[Round] = []
@@ -142,7 +159,7 @@ class _Side:
                 yield rounds
 
     def _arrivals(self, node: int, parents: list[int]) -> Iterator[tuple[int, Round]]:
-        for parent in parents:
+        for parent in dict.fromkeys(parents):
             if parent not in self._rounds:
                 by_end = self._rounds[parent] = {}
                 for round in self.way.step(parent):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...values.control import Control
-from ..columns import NO_ROWS, distinct, kth_largest, run_starts
+from ..columns import NO_ROWS, among, distinct, kth_largest, run_starts
 
 MARGIN = 1 - 1e-6  # Scores this close may tie once they are float32.
 MAX_SCORE = float(np.finfo(np.float32).max)
@@ -87,6 +87,9 @@ class Common:
             by_id[ids] = scores
             self.bytes += by_id.nbytes
 
+    def reaching(self, score: float) -> np.ndarray:
+        return self.hits.ids.compress(self.hits.scores >= score)
+
     def scores_of(self, ids: np.ndarray) -> np.ndarray:
         return self.hits.scores_of(ids)[0] if self._by_id is None else self._by_id.take(ids, mode="clip")
 
@@ -103,20 +106,21 @@ def with_commons(hits: Hits, commons: list[Asked], count: int | None, control: C
         hits = summed([hits, Hits(common.hits.ids, common.hits.scores * repeats)])
     if not commons or count is None:
         return hits
-    hits = _completed(hits, commons, control)
-    needed = MARGIN * _kth_best(hits.scores, count)
+    found, hits = hits.ids, _completed(hits, commons, control)
+    needed = MARGIN * min(_kth_best(hits.scores, count), MAX_SCORE)
+    hits = hits.at((hits.scores >= needed).nonzero()[0])
     to_gain, hopeful = sum([common.best * repeats for common, repeats in commons]), []
     for common, repeats in commons:  # Each document that has none of those before it.
         if to_gain < needed:
             break
         to_gain -= common.best * repeats
-        hopeful.append(common.hits.ids[common.hits.scores >= MARGIN * (needed - to_gain) / repeats])
+        hopeful.append(common.reaching(MARGIN * (needed - to_gain) / repeats))
     if not hopeful:
         return hits
-    ids = distinct(*hopeful)
+    ids = hopeful[0] if len(hopeful) == 1 else distinct(*hopeful)
     more = _completed(Hits(ids, np.zeros(len(ids))), commons, control)
     more = more.at((more.scores >= needed).nonzero()[0])
-    return chained([hits, more.at(~hits.scores_of(more.ids)[1])]) if len(more.ids) else hits
+    return chained([hits, more.at(~among(more.ids, found))]) if len(more.ids) else hits
 
 
 def _completed(hits: Hits, commons: list[Asked], control: Control) -> Hits:

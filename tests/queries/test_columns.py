@@ -14,6 +14,7 @@ from pagebolt.cypher.runtime.sorting import order_by
 from pagebolt.storage import Store
 from pagebolt.values.control import Control
 from pagebolt.values.errors import MemoryLimitExceeded, PageboltError
+from pagebolt.values.graph import Relationship
 from pagebolt.values.order import sort_key
 from pagebolt.values.scope import Scope
 from pagebolt.values.temporal import Date
@@ -191,6 +192,24 @@ def test_a_large_scan_is_planned_on_columns_unless_a_limit_may_end_it(graph):
     assert on_columns(profile) == ["NodeByLabelScan", "Filter", "Expand(All)", "EagerAggregation"]
     assert profile["children"][0]["children"][0]["rows"] == 990
     assert not on_columns(graph.summary("EXPLAIN MATCH (n:N) WHERE n.i > 10 RETURN n LIMIT 1").plan)
+
+
+@pytest.mark.parametrize("link", ["-[:R*]->", "<-[*]-", "-[:S|R*]-"])
+def test_shortest_paths_over_columns_are_those_over_rows(store, link):
+    generator = random.Random(link)
+    write(store, "UNWIND range(0, 59) AS i CREATE ({i: i})")
+    query = f"""MATCH (a), (b) WHERE a.i % 9 = 0 AND b.i % 7 = 1 AND a <> b
+        MATCH p = allShortestPaths((a){link}(b)) {{}} RETURN [r IN relationships(p) | id(r)]"""
+    tested = query.format("WHERE all(r IN relationships(p) WHERE id(r) >= 0)")  # A test keeps it on rows.
+    for step, count in enumerate((300, 10)):
+        links = [[*generator.choices(range(60), k=2), generator.choice("RRS")] for _ in range(count)]
+        link_them = "UNWIND $links AS x MATCH (a {i: x[0]}), (b {i: x[1]}) CREATE (a)-[:$(x[2])]->(b)"
+        write(store, link_them, links=links)
+        write(store, "MATCH ()-[r]->() WHERE id(r) % 40 = $step DELETE r", step=step)
+        expected = outcome(ROWS, store.begin(), tested)
+        assert outcome(ROWS, store.begin(), query.format("")) == expected
+        assert len(expected) > 500
+        assert store.columns._frames[Relationship.kind].revision == store.revision
 
 
 def test_own_writes_and_scopes_are_respected(store):
