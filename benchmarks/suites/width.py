@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import grpc
 import numpy as np
 from click.testing import CliRunner
 
@@ -32,9 +33,10 @@ from .width_cases import CLAUSES, PROCEDURES, SEARCHES, TO_THE_END, Write
 
 GROWTH = 10
 SUSPECT = 25  # Growth beyond this is more than sorting and the processor's caches explain.
-PATIENCE = 0.02  # Seconds of calls to one case, beyond the first.
+PATIENCE = 0.01  # Seconds of calls to one case, beyond the first.
 STREAMED = 1_000_000
 
+_GRPC_OPTIONS = (("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1))
 _SCHEMA = (
     "CREATE CONSTRAINT FOR (n:Doc) REQUIRE n.key IS UNIQUE",
     "CREATE INDEX FOR (n:Doc) ON n.year",
@@ -55,7 +57,7 @@ class Shape:
     dimensions: int
 
 
-SHAPES = (Shape("Short texts, 384-d", 1200, 1, 384), Shape("Long documents, 1,536-d", 150, 60, 1536))
+SHAPES = (Shape("Short texts, 384-d", 1000, 1, 384), Shape("Long documents, 1,536-d", 120, 60, 1536))
 
 
 class Database:
@@ -65,7 +67,7 @@ class Database:
         self._server, self.graph = server, server.create_graph()
         self._session = clients.enter_context(self.graph.session(fetch_size=-1))
         self._http = clients.enter_context(protocols.http_client(server))
-        self._grpc = clients.enter_context(protocols.grpc_channel(server))
+        self._grpc = clients.enter_context(grpc.insecure_channel(server.grpc_target, _GRPC_OPTIONS))
         self._parameters = _load(self.graph, shape, size, server.directory)
         self._request = {"query": self._parameters["text"], "embedding": self._parameters["vector"]}
 
@@ -81,12 +83,15 @@ class Database:
                 pass
 
         settings = {"matches": False, "citation": False} | ({} if whole else {"max_results": 100}) | request
-        words = settings.pop("query")
+        arguments = ["search", settings.pop("query")]
+        if "tenant" in settings:  # It has its own options for a scope, and none for a subject.
+            arguments += ["--tenant", settings.pop("tenant"), "--role", *settings.pop("roles")]
+            del settings["subject"]
         timed = {
             "Bolt": partial(follow, self._page_over_bolt),
             "HTTP": partial(follow, lambda request: self._post("retrieve", request)["qid"]),
             "gRPC": partial(follow, self._page_over_grpc),
-            "Command": partial(self._command, "search", words, "--set", settings),
+            "Command": partial(self._command, arguments, "--set", settings),
         }
         return {name: partial(seconds, call) for name, call in timed.items()}
 
@@ -103,7 +108,7 @@ class Database:
         calls = {
             "Bolt": partial(self._run, statement),
             "HTTP": partial(self._post, "query/v2", {"statement": statement, "parameters": parameters}),
-            "Command": partial(self._command, "query", statement, "-p", parameters),
+            "Command": partial(self._command, ["query", statement], "-p", parameters),
         }
         return {name: partial(timed, call) for name, call in calls.items()}
 
@@ -124,9 +129,9 @@ class Database:
     def _post(self, path: str, body: dict) -> dict:
         return self._http.post(f"/db/{self.graph.name}/{path}", json=body).raise_for_status().json()
 
-    def _command(self, name: str, text: str, option: str, values: dict[str, Any]) -> None:
+    def _command(self, command: list[str], option: str, values: dict[str, Any]) -> None:
         """In this process, as starting Python would hide all else."""
-        arguments = [name, text, "--uri", self._server.uri, "--database", self.graph.name]
+        arguments = [*command, "--uri", self._server.uri, "--database", self.graph.name]
         for key, value in values.items():
             arguments += [option, f"{key}={json.dumps(value)}"]
         login = {"NEO4J_AUTH": "/".join(self._server.auth)}
