@@ -22,7 +22,7 @@ from support.sizes import size
 from support.waiting import eventually
 from support.workers import Workers, await_death
 
-LOST = (neo4j.exceptions.ServiceUnavailable, neo4j.exceptions.IncompleteCommit)
+LOST = (neo4j.exceptions.ServiceUnavailable, neo4j.exceptions.SessionExpired)
 
 
 @pytest.fixture
@@ -147,6 +147,24 @@ def test_under_load_no_death_loses_a_commit_and_a_backup_is_whole(mortal, tmp_pa
     restore(tmp_path / "backup", tmp_path / "restored/data")
     with OneProcess(tmp_path / "restored") as restored:
         assert steps_of(restored.graph()) >= backed_up
+
+
+def test_a_worker_that_hangs_shows_in_the_metrics_and_one_that_is_stopped_drains(mortal):
+    graphs = mortal.graph_on_each()
+    with http_client(mortal) as client:
+        id = client.post("/db/neo4j/query/v2/tx", json={}).json()["transaction"]["id"]
+        other = graphs[2 - int(id.partition("-")[0])]
+        worker = mortal.process_of(other)
+        worker.suspend()
+        try:
+            assert "pagebolt_workers 1.0" in client.get("/metrics").text
+        finally:
+            worker.resume()
+    with other.session() as session, session.begin_transaction() as tx:
+        worker.terminate()
+        tx.run("CREATE (:Late)").consume()
+    mortal.await_replacements(1)
+    assert [each.value("MATCH (n:Late) RETURN count(n)") for each in mortal.graph_on_each()] == [1, 1]
 
 
 def test_the_workers_die_with_the_supervisor_and_a_new_server_starts_at_once(mortal):
