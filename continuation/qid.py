@@ -12,7 +12,6 @@ import binascii
 import hmac
 import json
 import logging
-import os
 import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
@@ -26,6 +25,7 @@ from typing import NamedTuple
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
 
+from ..storage.environment import replace_file
 from ..storage.locks import FolderLock
 from .errors import InvalidQid
 
@@ -160,10 +160,6 @@ class Signer:
                 if key.needed_until is None or key.needed_until > now
             }
             keys[key_id] = _Key(secret, now)
-            draft = self._path.with_suffix(".new")
-            with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                json.dump({id: (key.secret.hex(), *key[1:]) for id, key in keys.items()}, file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
+            listed = {id: (key.secret.hex(), *key[1:]) for id, key in keys.items()}
+            replace_file(self._path, json.dumps(listed).encode())
             self._use(keys)

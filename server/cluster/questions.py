@@ -16,7 +16,7 @@ from nats.aio.msg import Msg
 from ...storage.records import pack, unpack
 from ...values.control import Control
 from ...values.errors import MemoryLimitExceeded, PageboltError, Terminated
-from ..engine.peers import Absent, Answer, Gone
+from ..engine.peers import Absent, Answerer, Gone
 from .link import Link
 from .members import POLL, Members
 
@@ -30,7 +30,7 @@ _MOST_AT_ONCE = 4096
 
 
 class Questions:
-    def __init__(self, link: Link, members: Members, answers: Mapping[str, Answer]) -> None:
+    def __init__(self, link: Link, members: Members, answers: Mapping[str, Answerer]) -> None:
         self._link = link
         self._members = members
         self._answers = answers

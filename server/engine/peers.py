@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .databases import Databases
 
 # Called on a thread, with a `Control` and the question's arguments. Those and the answer are Cypher values.
-Answer = Callable[..., Any]
+Answerer = Callable[..., Any]
 
 _IDS_OF_A_PROCESS = 10**12
 
@@ -51,7 +51,7 @@ class Peers:
 
     def __init__(self) -> None:
         self.started = time()  # When the server did.
-        self.answers: dict[str, Answer] = {}
+        self.answers: dict[str, Answerer] = {}
         self.address = ""  # Where clients reach this process's Bolt, while it takes them.
         self.failure: str | None = None  # Why it had to stop.
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from ...values.control import Control
 from ...values.errors import PageboltError
-from .peers import Answer
+from .peers import Answerer
 from .turns import PATIENCE, Turns, Writer
 
 _REPORT_SECONDS = PATIENCE / 5
@@ -32,7 +32,7 @@ class _Tenure:
 
 class TurnKeeper:
     def __init__(self) -> None:
-        self.answers: dict[str, Answer] = {"take turns": self._take, "report turns": self._hear}
+        self.answers: dict[str, Answerer] = {"take turns": self._take, "report turns": self._hear}
         self._turns = Turns()
         self._tenures: dict[int, _Tenure] = {}
         self._lock = Lock()

@@ -16,7 +16,7 @@ from typing import Any
 from ...values.control import Control
 from ...values.errors import PageboltError, Terminated
 from ..engine.errors import guarded
-from ..engine.peers import Absent, Answer, Gone
+from ..engine.peers import Absent, Answerer, Gone
 from .link import Link
 
 _POLL_SECONDS = 0.02
@@ -61,11 +61,11 @@ class Caller:
             return Connection(self._link.open_line(control).detach())
 
 
-def answer_on(sock: socket.socket, answers: Mapping[str, Answer]) -> None:
+def answer_on(sock: socket.socket, answers: Mapping[str, Answerer]) -> None:
     Thread(target=_answer, args=[Connection(sock.detach()), answers], name="answering", daemon=True).start()
 
 
-def _answer(line: Connection, answers: Mapping[str, Answer]) -> None:
+def _answer(line: Connection, answers: Mapping[str, Answerer]) -> None:
     with line, suppress(EOFError, OSError):
         while True:
             question, arguments = line.recv()

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from threading import Event, Thread
 
 from ...values.control import Control
-from ..engine.peers import Answer
+from ..engine.peers import Answerer
 from .calls import Caller, answer_on
 from .link import LEAVING, LINE, LISTENERS, Link, Orders
 
@@ -16,7 +16,7 @@ from .link import LEAVING, LINE, LISTENERS, Link, Orders
 class Child:
     """Its attributes belong to the event loop."""
 
-    def __init__(self, orders: Orders, lock: int, answers: Mapping[str, Answer]) -> None:
+    def __init__(self, orders: Orders, lock: int, answers: Mapping[str, Answerer]) -> None:
         self._loop = loop = asyncio.get_running_loop()
         self.number = orders.number
         self.may_start = Event()

@@ -12,7 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from ...values.control import Control
 from ...values.errors import TimedOut
 from ..accounts.logins import Logins
-from ..engine.peers import Absent, Answer, Gone
+from ..engine.peers import Absent, Answerer, Gone
 from ..engine.shared_turns import TurnKeeper
 from .calls import Caller
 from .totals import Totals
@@ -34,7 +34,7 @@ class Exchange:
     def leave(self, number: int) -> None:
         self._workers.pop(number, None)
 
-    def answers(self, asker: int) -> dict[str, Answer]:
+    def answers(self, asker: int) -> dict[str, Answerer]:
         return self._turns.answers | {
             "ask": self._ask,
             "ask others": partial(self._ask_others, asker),
