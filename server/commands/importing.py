@@ -12,6 +12,7 @@ from click.core import ParameterSource
 
 from ..transfer import graphs
 from ..transfer.files import File, Found, find
+from ..transfer.names import loosely
 from ..transfer.records.cells import TYPES, is_type
 from ..transfer.records.json_files import read_json_lines
 from ..transfer.records.options import Link, Reference, RowOptions
@@ -109,7 +110,7 @@ def _import_files(where: Where, found: Found, options: dict[str, Any], report: R
 
 
 def _row_options(options: dict[str, Any]) -> RowOptions:
-    types = {each["column"].casefold(): each["type"] for each in options["types"]}
+    types = {loosely(each["column"]): each["type"] for each in options["types"]}
     if unknown := [kind for kind in types.values() if not is_type(kind)]:
         raise click.UsageError(f"--type {unknown[0]!r} is not a date's layout, or one of {', '.join(TYPES)}.")
     ends = tuple(Reference(**end) for end in (*options["start"], *options["end"]))

@@ -153,6 +153,21 @@ def test_another_folder_of_the_same_name_replaces_with_a_note(pagebolt, write):
     assert "help: note: this replaces documents that came from another folder" in result.stderr
 
 
+def test_empty_front_matter_is_no_text(pagebolt, write, graph):
+    pagebolt("import", write("a.md", "---\n---\n# Title\n\nText.\n"), "--label", "Help")
+    assert graph.column("MATCH (c:Chunk) RETURN c.text") == ["Text."]
+
+
+def test_a_button_that_unfolds_an_answer_is_read():
+    outline = read_html(
+        '<h2><button aria-expanded="false">Is there a fee?</button></h2><p>No.</p><button>Copy</button>'
+        '<button class="accordion">Can I cancel?</button><p>Yes.</p>'
+        '<button aria-expanded="false" aria-haspopup="menu">Share</button>'
+    )
+    assert outline.text == "Is there a fee?\n\nNo.\n\nCan I cancel?\n\nYes."
+    assert [heading.text for heading in outline.headings] == ["Is there a fee?"]
+
+
 def test_a_restricted_document_stays_restricted(pagebolt, write):
     read = {
         "camel.md": "---\nallowedRoles: [agent]\n---\n",
@@ -160,11 +175,13 @@ def test_a_restricted_document_stays_restricted(pagebolt, write):
         "late.md": "\n--- \nallowed_roles: [agent]\n---\n",
         "page.html": "---\nallowed_roles: [agent]\n---\n<p>",
         "page.txt": "---\nallowed_roles: [agent]\n---\n",
+        "toml.md": '+++\nallowed_roles = ["agent"]\ndate = 2024-01-02\n+++\n',
     }
     refused = {
         "json.md": '{\n  "allowed_roles": ["agent"]\n}\n',
         "open.md": "---\nallowed_roles: [agent]\n\n",
-        "toml.md": '+++\nallowed_roles = ["agent"]\n+++\n',
+        "toml_bad.md": "+++\nallowed_roles = [agent]\n+++\n",
+        "toml_open.md": '+++\nallowed_roles = ["agent"]\n\n',
     }
     for name, head in (read | refused | {"public.md": "---\nA rule\n---\n"}).items():
         write(f"pages/{name}", f"{head}zebra\n")

@@ -70,6 +70,9 @@ def test_a_table_reads_as_the_clean_one(pagebolt, write, stored, variant):
         ("a.csv", "Prices, spring\nname,kind\nTea,drink\n", "--header-line 2"),
         ("a.csv", "Prices;spring\nname;price\nTea;2\n", "--header-line 2"),
         ("a.csv", "Exported,Monday\nBy,Ann\n\nname,kind\nTea,drink\n", "--header-line 4"),
+        ("a.csv", "Report,,\nname,kind,note\nTea,,\nMilk,,\n", "--header-line 2"),
+        ("a.json", '{"Tenant": "acme", "a": [{"id": 1}]}', "`tenant` stands outside the records"),
+        ("a.json", '{"a": [{"id": 1}], "allowedRoles": ["staff"]}', "Give --role"),
         ("a.json", '// hello\n[{"id": 1}]', "a.json:1: error: this is not JSON"),
         ("a.json", '{"a": [{"id": 1}], "b": [{"id": 2}]}', "--records. It has: a, b"),
         ("a.json", "[" * 5000, "nested deeper than 100"),
@@ -100,8 +103,13 @@ TABLE = "| a | b |\n" * 300
         ("a.csv", "q,a\n\nWhy?,So.\nHow?,Thus.\n", {"q": "Why?", "a": "So."}),
         ("a.csv", "id,n\n\ntea,none\nmilk,2\n", {"id": "tea", "n": "none"}),
         ("a.csv", "name,n\nTea,n/a\nMilk,2\n", {"name": "Tea", "n": "n/a"}),
+        ("a.csv", "name,n\nTea,NA\nMilk,2\n", {"name": "Tea", "n": "NA"}),
+        ("a.csv", "plan,n\nSolo,1\nLarge,Bespoke\nTeam,5\n", {"plan": "Solo", "n": "1"}),
+        ("a.csv", "code,name\nen,English\nid,Indonesian\nit,Italian\n", {"code": "en", "name": "English"}),
+        ("a.csv", "a,b,c\nTea,hot,cup\n\nBun,cold,bag\nPie,hot,box\n", {"a": "Tea", "b": "hot", "c": "cup"}),
+        ("a.csv", 'n;"tags (a,b)";m\n1;"a,b";2\n', {"n": 1, "tags (a,b)": "a,b", "m": 2}),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_a_plain_table_is_not_doubted(pagebolt, write, stored, name, content, first):
     pagebolt("import", write(name, content), "--label", "A")
@@ -137,6 +145,27 @@ def test_a_column_has_a_type_only_if_every_cell_fits(pagebolt, write, graph, cel
     pagebolt("import", write("a.csv", table), "--label", "A")
     found = graph.column("MATCH (n) RETURN n.x ORDER BY n.id")
     assert (found, list(map(type, found))) == (values, list(map(type, values)))
+
+
+def test_one_bad_row_does_not_put_the_delimiter_in_doubt(pagebolt, write, stored):
+    table = write("a.csv", "id,title\na,Reset | Help\nb,Pay, now | Help\nc,Cancel | Help\n")
+    assert "a.csv:3: error" in pagebolt("import", table, "--label", "A", status=3).stderr
+    assert [row["id"] for row in stored()] == ["a", "c"]
+
+
+def test_keys_and_roles_are_text_however_their_columns_are_spelled(pagebolt, write, stored):
+    table = write("a.csv", "Article ID;Allowed Roles\n1.10;1,2\n1.1;3,4\n")
+    pagebolt("import", table, "--label", "A", "--key", "article_id")
+    assert stored() == [
+        {"article_id": "1.10", "allowed_roles": ["1", "2"]},
+        {"article_id": "1.1", "allowed_roles": ["3", "4"]},
+    ]
+
+
+def test_an_option_gives_the_tenant_that_stands_outside_the_records(pagebolt, write, stored):
+    wrapped = write("a.json", '{"tenant": "acme", "a": [{"id": 1}]}')
+    pagebolt("import", wrapped, "--label", "A", "--tenant", "acme")
+    assert stored() == [{"id": 1, "tenant": "acme"}]
 
 
 def test_the_last_row_can_keep_a_column_text(pagebolt, write, graph):

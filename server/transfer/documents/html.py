@@ -22,13 +22,14 @@ def _names(text: str) -> frozenset[str]:
 
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _VOID = _names("area base br col embed hr img input link meta source track wbr")
-_UNREAD = _names("button footer nav noscript script select style svg template title")
+_UNREAD = _names("footer nav noscript script select style svg template title")
 _NAVIGATION = _names(
     "breadcrumb breadcrumbs contentinfo footer headerlink indexdiv indextable navbar navfooter navheader "
     "navigation sphinxsidebar toc toctree-wrapper"
 )
 # Only elements that must be closed: nothing else says where they end. A page's own class says little.
 _MAY_BE_NAVIGATION = _names("a aside div header ol section span table ul")
+_FOLDING = re.compile("accordion|collaps|faq")  # In the class of a button that unfolds an answer.
 _ASIDES = frozenset({"caution", "important", "note", "tip", "warning"})  # Their headings start no section.
 
 # What sets an element apart from its neighbours. Where two meet, the later in `_GAPS` wins.
@@ -103,6 +104,10 @@ class _Reader(HTMLParser):
         names = f"{attributes.get('class') or ''} {attributes.get('role') or ''}".lower().split()
         if tag in _UNREAD or (tag in _MAY_BE_NAVIGATION and not _NAVIGATION.isdisjoint(names)):
             use = _Use.UNREAD
+        elif tag == "button":
+            # A page of questions often puts each on the button that unfolds its answer.
+            unfolds = "aria-expanded" in attributes or any(map(_FOLDING.search, names))
+            use = _Use.TEXT if unfolds and "aria-haspopup" not in attributes else _Use.UNREAD
         elif not _ASIDES.isdisjoint(names) and tag in _MAY_BE_NAVIGATION:
             use = _Use.ASIDE
         elif tag in _LEVELS and not (self._within[_Use.ASIDE] or self._within[_Use.HEADING]):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 
 from ..files import File
+from ..names import loosely
 from ..report import BadInput, Report, shown
 from .cells import TYPES, converter
 from .columns import Column, decide, shape
@@ -72,7 +73,7 @@ def _columns(header: Line, options: RowOptions) -> dict[int, Column]:
         if column.name in names:
             raise BadInput(f"two columns are named `{column.name}`.", header.number)
         names.add(column.name)
-        column.type = column.type or options.types.get(column.name.casefold())
+        column.type = column.type or options.types.get(loosely(column.name))
         column.decimal = None if column.guarded else options.decimal
         columns[at] = column
     return columns

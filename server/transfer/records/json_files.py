@@ -1,7 +1,7 @@
 """JSON and JSON Lines, a record at a time."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate
@@ -11,6 +11,7 @@ import ijson
 
 from .. import exact_json
 from ..files import File
+from ..names import loosely
 from ..report import BadInput, Place, Report, shown
 from .options import Record, RowOptions
 
@@ -38,12 +39,15 @@ def read_json_lines(file: File, report: Report) -> Iterator[Record]:
                 yield from _record(file.at(number), value, report)
 
 
-def read_json(file: File, options: RowOptions, report: Report) -> Iterator[Record]:
-    """An array of records, an object that holds one such array, or one record after another."""
+def read_json(file: File, options: RowOptions, scope: Mapping[str, str], report: Report) -> Iterator[Record]:
+    """An array of records, an object that holds one such array, or one record after another.
+
+    `scope` has the fields that restrict a record, each with the option that could give it and has not.
+    """
     start = first_character(file)
     if not start:
         raise BadInput("the file is empty.")
-    prefix = "item" if start == "[" else _wrapped(file, options, report)
+    prefix = "item" if start == "[" else _wrapped(file, options, scope, report)
     for line, size, values in _parse(file, partial(ijson.items_coro, prefix=prefix)):
         report.advance(size)
         for value in values:
@@ -57,7 +61,7 @@ def first_character(file: File) -> str:
         )
 
 
-def _wrapped(file: File, options: RowOptions, report: Report) -> str:
+def _wrapped(file: File, options: RowOptions, scope: Mapping[str, str], report: Report) -> str:
     """Where the records are, in a file such as an API returns: {"count": 2, "articles": [...]}."""
     keys: set[str] = set()
     arrays: dict[str, None] = {}
@@ -65,17 +69,23 @@ def _wrapped(file: File, options: RowOptions, report: Report) -> str:
     for _, _, events in _parse(file, ijson.parse_coro):
         for prefix, event, value in events:
             if event == "map_key" and not prefix:
-                keys.add(value.casefold())
+                keys.add(loosely(value))
             elif event == "start_map" and not prefix:
                 objects += 1
             elif event == "start_map" and prefix.endswith(".item") and ".item." not in prefix:
                 arrays[prefix.removesuffix(".item")] = None
         if objects > 1 and not options.records:
             return ""
+    if not options.records and (not arrays or loosely(options.key or "id") in keys):
+        return ""
+    for name, option in scope.items():
+        if loosely(name) in keys:
+            raise BadInput(
+                f"`{name}` stands outside the records, and would not restrict them. "
+                f"Give {option}, or move it into each record."
+            )
     if options.records in arrays:
         return f"{options.records}.item"
-    if not options.records and (not arrays or (options.key or "id").casefold() in keys):
-        return ""
     if options.records or len(arrays) > 1:
         raise BadInput(
             f"say which list has the records with --records. It has: {', '.join(arrays) or 'none'}."

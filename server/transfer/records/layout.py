@@ -6,6 +6,7 @@ is asked, since a wrong choice would store every row wrongly and raise no error.
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -20,7 +21,12 @@ from .options import RowOptions
 _SAMPLE_ROWS = 200
 _MOST_TITLES = 10
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
-_STAND_IN = re.compile(r"[\d/]")  # As in `n/a` and `about 5`, which stand for values.
+# Text that stands for a value, as `n/a`, `about 5` and R's `NA` do.
+_STAND_IN = re.compile(
+    r"[\d/]|^(?:na|nil|none|null|missing|unknown|tb[acd]|pending|draft|never|free|custom|unlimited)$",
+    re.IGNORECASE,
+)
+_OPENING_QUOTE = re.compile(r'[,;\t|]"')
 _NAME = re.compile(r"(?:[^\W\d].{0,39}(?<![.?!]))?")
 
 
@@ -58,9 +64,10 @@ def _delimiter(readings: dict[str, list[Line]], expected: str | None) -> str:
         return best
     first, last = min(lines), max(lines)
     for rival, others in tables.items():
-        # One that only ever stands within the table's cells, and not in its header, is just text.
-        just_text = first not in others and all(line > last for line in others - lines)
-        if 2 * len(others) >= len(lines) and not just_text:
+        if 2 * len(others) < len(lines):
+            continue
+        # One that first stands within the table's cells, and not in its header, is just text.
+        if (start := min(others)) == first or (start not in lines and start < last):
             raise BadInput(
                 f"its fields may end in {shown(best)} or in {shown(rival)}. Say which with --delimiter.",
                 first,
@@ -72,8 +79,13 @@ def _table_lines(rows: list[Line]) -> set[int]:
     """Those of the rows that have the usual number of cells, if that is more than one."""
     widths = Counter(len(row.cells) for row in rows if row.cells)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    table = [row for row in rows if len(row.cells) == usual > 1]
+    table = [row for row in rows if len(row.cells) == usual > 1 and not _torn(row)]
     return {line for row in table for line in range(row.number, row.end)}
+
+
+def _torn(row: Line) -> bool:
+    """Whether it was cut within a cell that another delimiter shows to be quoted."""
+    return any(cell.count('"') % 2 and _OPENING_QUOTE.search(cell) for cell in row.cells)
 
 
 def _header_index(rows: list[Line]) -> int:
@@ -110,11 +122,13 @@ def _doubt_header(rows: list[Line], prose: set[int], options: RowOptions) -> Non
         return
     gaps = [above.end < row.number for above, row in pairwise(rows)]  # Whether a blank line is under each.
     for at, row in enumerate(rows[1:-1][:_MOST_TITLES], 1):
+        below = rows[at + 1 :]
         if _could_name_columns(row, header.filled) and (
-            key in _names(row)
+            _heads_keys(row, below, key)
+            or _heads_more(row, below, header)
             or (gaps[at - 1] and not gaps[at] and not any(gaps[at:_MOST_TITLES]))
             or (all(above.number in prose for above in rows[:at]) and row.number not in prose)
-            or _heads_values(row, rows[at + 1 :], options)
+            or _heads_values(row, rows[1:at], below, options)
         ):
             raise BadInput(
                 f"this row, which starts with {shown(header.cells[0])}, may be the header, or a title above "
@@ -122,6 +136,9 @@ def _doubt_header(rows: list[Line], prose: set[int], options: RowOptions) -> Non
                 f"--header-line {row.number}.",
                 header.number,
             )
+        # Under a title stand sentences, or pairs such as `By,Ann`. Anything wider is the table.
+        if row.filled > 2 and row.number not in prose:
+            return
 
 
 def _names(row: Line) -> set[str]:
@@ -134,14 +151,32 @@ def _could_name_columns(row: Line, count: int) -> bool:
     return plain and len(_names(row)) == row.filled and _named(row) >= min(count, 2)
 
 
-def _heads_values(row: Line, below: list[Line], options: RowOptions) -> bool:
-    """Whether one of its words has nothing but numbers, dates and the like under it."""
-    nulls = {"", *options.nulls}
-    columns = zip(
-        *(map(str.strip, each.cells) for each in [row, *below] if len(each.cells) == len(row.cells))
+def _columns(row: Line, others: list[Line]) -> Iterator[tuple[str, list[str]]]:
+    """Each of its cells, with those that the others have there."""
+    alike = [each.cells for each in others if len(each.cells) == len(row.cells)]
+    for at, cell in enumerate(row.cells):
+        yield cell.strip(), [cells[at].strip() for cells in alike]
+
+
+def _heads_keys(row: Line, below: list[Line], key: str) -> bool:
+    """Whether it names the key. But above `IA` and `OH`, `ID` is one more code."""
+    return any(
+        loosely(name) == key and not all(len(cell) == len(name) and cell.isalpha() for cell in cells)
+        for name, cells in _columns(row, below)
     )
-    for name, *cells in columns:
-        shapes = {shape(cell) for cell in cells if cell not in nulls}
-        if name not in nulls and not _STAND_IN.search(name) and shapes and "text" not in shapes:
+
+
+def _heads_more(row: Line, below: list[Line], header: Line) -> bool:
+    """Whether it names columns that the header does not, and that the rows have, if only as empty cells."""
+    return median_low(len(each.cells) for each in below) >= row.width > header.width
+
+
+def _heads_values(row: Line, above: list[Line], below: list[Line], options: RowOptions) -> bool:
+    """Whether one of its words has nothing but numbers, dates and the like under it, and none over it."""
+    nulls = {"", *options.nulls}
+    for (name, over), (_, under) in zip(_columns(row, above), _columns(row, below)):
+        shapes = {shape(cell) for cell in under if cell not in nulls}
+        word = name not in nulls and not _STAND_IN.search(name)
+        if word and shapes and "text" not in shapes and all(shape(cell) == "text" for cell in over):
             return True
     return False

@@ -31,7 +31,7 @@ class RowOptions:
     roles: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
     ends: tuple[Reference, ...] = ()  # Start and end, if the rows are relationships.
-    types: Mapping[str, str] = field(default_factory=dict)  # By the column's name, case folded.
+    types: Mapping[str, str] = field(default_factory=dict)  # By the column's name, taken `loosely`.
     nulls: tuple[str, ...] = ()
     decimal: str | None = None
     delimiter: str | None = None

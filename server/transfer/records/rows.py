@@ -60,8 +60,8 @@ class Rows:
         }
         self._seen: dict[str, str] = {}  # Each column so far, and how it is spelled.
 
-        usual = {name.casefold(): "text" for name in self._spellings.values()} | {
-            self._roles.casefold(): "list",
+        usual = {loosely(name): "text" for name in self._spellings.values()} | {
+            loosely(self._roles): "list",
             EMBEDDING: "json",
         }
         self._earlier_errors = self._report.errors
@@ -110,9 +110,9 @@ class Rows:
                     yield Row(place, self._identify(properties, alike), tenant, properties)
                 except BadInput as error:
                     self._report.error(place, str(error))
-        columns = {name.casefold() for pair in self._seen.items() for name in pair}
+        columns = {loosely(name) for pair in self._seen.items() for name in pair}
         for column in [*self._options.types, *(link.to.column for link in self._options.links)]:
-            if column.casefold() not in columns:
+            if loosely(column) not in columns:
                 self._report.error(self._file.at(), f"it has no column `{column}`.")
 
     def _read(self, options: RowOptions) -> Iterator[Record]:
@@ -130,7 +130,9 @@ class Rows:
             return read_parquet(file, report)
         if file.format == "jsonl" and first_character(file) not in ("[", ""):
             return read_json_lines(file, report)
-        return read_json(file, options, report)
+        scope = {} if options.tenant else {options.tenant_column or self._tenant: "--tenant"}
+        scope |= {} if options.roles else {self._roles: "--role"}
+        return read_json(file, options, scope, report)
 
     def _properties(self, records: Iterable[Record]) -> Iterator[Record]:
         """Ends, rather than fails, where the file does: the rows before that are stored."""
@@ -147,7 +149,7 @@ class Rows:
         for name in list(properties):
             if name not in self._seen:
                 self._seen[name] = self._spellings.get(loosely(name), name)
-            convert = self._converters.get(name.casefold())
+            convert = self._converters.get(loosely(name))
             if convert and (text := to_text(properties[name])) is not None:
                 absent = not text.strip() or text in self._options.nulls
                 properties[name] = None if absent else convert(text.strip())
