@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.paging import GONE, hits, load, one_shot, page, pages, plain, refused, values
-from support.server import Server
+from support.server import OneProcess, Server
 
 chance = random.Random(7)
 
@@ -115,7 +115,7 @@ def alter(path):
 
 def test_results_and_cursors_outlast_restarts_and_any_damage_to_the_indexes(tmp_path):
     search = {"query": "word3 word4", "embedding": vector(), "limit": 10}
-    with Server(tmp_path, graph_threshold=100) as server:
+    with OneProcess(tmp_path, graph_threshold=100) as server:
         graph = server.graph()
         load(graph, documents(500))
         with_graph(graph, search["embedding"])
@@ -155,7 +155,7 @@ def test_results_and_cursors_outlast_restarts_and_any_damage_to_the_indexes(tmp_
 
 @pytest.mark.parametrize("damage", [truncate, alter, lambda path: path.unlink()])
 def test_a_damaged_cursor_file_costs_only_its_cursors(tmp_path, damage):
-    with Server(tmp_path) as server:
+    with OneProcess(tmp_path) as server:
         graph = server.graph()
         load(graph, documents(50))
         qids = [page(graph, embedding=vector(), n=1)["qid"] for _ in range(20)]
