@@ -5,8 +5,9 @@ from typing import Any
 
 from ..cypher.context import Context
 from ..cypher.procedure import Row
+from ..storage.records import pack
 from ..values.chrono.moment import at_epoch
-from ..values.errors import PageboltError
+from ..values.errors import ArgumentError, PageboltError
 from ..values.limits import check_extent
 from ..values.text import to_text
 from .declaration import Declarations
@@ -86,6 +87,9 @@ def get_metadata(context: Context) -> list[Row]:
 def set_metadata(context: Context, data: dict[str, Any] | None) -> None:
     """Replaces this transaction's metadata. Its scope stays as it is."""
     context.control.blocking()
-    check_extent(data, _MAX_METADATA_ITEMS)  # Admins are sent it by SHOW TRANSACTIONS.
+    try:  # SHOW TRANSACTIONS sends it to admins, from another thread and perhaps through another process.
+        pack(check_extent(data, _MAX_METADATA_ITEMS))
+    except ValueError:
+        raise ArgumentError("Metadata cannot hold nodes, relationships or paths. Use their ids.") from None
     context.host.metadata.clear()
     context.host.metadata.update(data or {})

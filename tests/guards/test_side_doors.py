@@ -4,7 +4,7 @@ import neo4j
 import pytest
 
 from pagebolt.cypher.commands.listings import LISTINGS
-from support.accounts import FORBIDDEN, create_user, fails_with, scoped
+from support.accounts import ARGUMENT_ERROR, FORBIDDEN, create_user, fails_with, scoped
 from support.server import Server
 
 # What only an admin may read, as expressions.
@@ -74,14 +74,19 @@ def test_every_listing_is_open_or_for_admins(server):
             nobody.run(listing)
 
 
-def test_metadata_cannot_spoil_an_admins_view_of_transactions(server, architect):
-    with architect.session() as session:
-        transaction = session.begin_transaction()
-        deep = "reduce(a = [], i IN range(1, 190) | [a])"
-        transaction.run(f"MATCH (n) CALL tx.setMetaData({{node: n, deep: {deep}}}) RETURN 1").consume()
-        assert len(server.graph().run("SHOW TRANSACTIONS YIELD *")) == 2
-        with fails_with("Neo.ClientError.General.TransactionOutOfMemoryError"):
-            transaction.run("CALL tx.setMetaData({large: range(1, 100000)})").consume()
+def test_metadata_cannot_spoil_an_admins_view_of_transactions(graph):
+    graph.run("CREATE ()-[:R]->()")
+    setting = "MATCH p = (n)-[r]->() CALL tx.setMetaData({{odd: {}}}) RETURN 1".format
+    odd = "[reduce(a = [], i IN range(1, 190) | [a]), point({x: 1, y: 2}), datetime()]"
+    shown = "SHOW TRANSACTIONS YIELD * WHERE metaData.odd IS NOT NULL RETURN metaData"
+    with graph.session() as session, session.begin_transaction() as transaction:
+        transaction.run(setting(odd)).consume()
+        assert len(graph.run(shown)) == 1
+    for entity in ("n", "[r]", "{path: p}"):
+        with fails_with(ARGUMENT_ERROR, "Metadata cannot hold"):
+            graph.run(setting(entity))
+    with fails_with("Neo.ClientError.General.TransactionOutOfMemoryError"):
+        graph.run(setting("range(1, 100000)"))
 
 
 @pytest.mark.parametrize("hidden", [{"tenant": "other"}, {"tenant": "acme", "allowed_roles": ["agent"]}])

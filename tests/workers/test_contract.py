@@ -10,6 +10,7 @@ from durability.test_histories import (
     test_merging_and_deleting_one_key_and_one_relationship,
     test_transfers_that_the_client_computes,
 )
+from guards.test_side_doors import test_metadata_cannot_spoil_an_admins_view_of_transactions
 from retrieve.test_paging import (
     test_a_page_has_every_field,
     test_concurrent_readers_and_writers_leave_each_stream_whole,
