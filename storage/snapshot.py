@@ -30,6 +30,7 @@ Item = tuple[bytes, bytes]
 Batches = Callable[[bytes, bytes, int], tuple[list[T], bytes]]
 
 _FIRST_BATCH, _BATCH = 32, 512
+_MOST_HELD = 4  # LMDB transactions for one request. All processes share a fixed number of readers.
 _EVERYTHING: Range = (b"\0", b"\xff")
 _link_tail = Struct(">QQ").unpack_from  # The other node, and the relationship.
 
@@ -81,7 +82,11 @@ class Snapshot:
         held = self.control.held
         if held is None:
             return _Reading(self._tables, self._at)
-        return held.get(self) or held.setdefault(self, _Reading(self._tables, self._at))
+        if (reading := held.get(self)) is None:
+            if len(held) >= _MOST_HELD:
+                held.clear()
+            reading = held[self] = _Reading(self._tables, self._at)
+        return reading
 
     # Records
 

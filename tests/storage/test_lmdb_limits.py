@@ -2,12 +2,14 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from threading import Event
 
 import pytest
 from neo4j.exceptions import ClientError
 
+from pagebolt.storage import Store
+from pagebolt.values.control import Control
 from support.accounts import fails_with
 from support.paging import GONE, hits, load, page, refused, values
 from support.server import Server
@@ -57,6 +59,13 @@ def test_hundreds_of_readers_and_a_kill_use_up_no_slot(tmp_path):
             server.restart()
         graph.run("CREATE ()")
         assert graph.value(COUNT) == 10
+
+
+def test_a_request_that_reads_many_snapshots_uses_up_no_slot(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        control = Control()
+        control.held = {}
+        assert [store.begin(None, control).count_nodes() for _ in range(2000)] == [0] * 2000
 
 
 @pytest.mark.timeout(1800)
