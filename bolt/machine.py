@@ -13,6 +13,7 @@ import logging
 from collections import deque
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 from math import inf
 from time import monotonic
 from typing import Any
@@ -141,7 +142,7 @@ class Machine:
         if (ahead := control.ahead) is not None:
             control.ahead, control.inline_until = None, monotonic() + _AHEAD_SECONDS
             with suppress(NeedsThread, Exception):  # It will fail again for its request, and be told then.
-                self._handlers.replies.get_ready(ahead(), control)
+                ahead(partial(self._handlers.replies.get_ready, control))
 
     def _queue_next(self, limit: int) -> bool:
         message = self._reader.next(limit)

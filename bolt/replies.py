@@ -114,11 +114,13 @@ class Replies:
             self._meter.finish()
             self._packer.ready = _NOTHING_READY
 
-    def get_ready(self, value: Any, control: Control) -> None:
-        """Pack a map now that the next records may hold."""
+    def get_ready(self, control: Control, value: Any) -> bool:
+        """Pack now a map that the next records may hold. False if it is too large to keep."""
         self._meter.start((), control)
-        if len(packed := self._packer.pack(value)) <= _READY_BYTES:
-            self._packer.ready = value, packed
+        if len(packed := self._packer.pack(value)) > _READY_BYTES:
+            return False
+        self._packer.ready = value, packed
+        return True
 
     def failure(self, error: PageboltError) -> bytes:
         if self._version < (5, 7):

@@ -15,6 +15,7 @@ from ..search.collector import EXHAUSTED
 from ..storage import Transaction
 from ..storage.errors import SnapshotTooOld
 from ..storage.records import pack
+from ..values.control import Ahead
 from ..values.errors import ArgumentError, Forbidden, ParameterMissing
 from ..values.graph import Node
 from ..values.scope import Scope, narrow
@@ -52,7 +53,7 @@ class Retrieval:
     parameters: Mapping[str, Any]  # The statement's.
     compile: Callable[[str, Transaction], Predicate]
     tables: bool = False  # A page's `results` may be a `Table`.
-    ahead: Callable[[], Page | None] | None = None  # Left by a PULL: makes the page that is to follow.
+    ahead: Ahead | None = None  # Left by a PULL: makes the page that is to follow.
 
     def rows(self, options: dict[str, Any], defaults: dict[str, Any]) -> list[Hit]:
         began, scope = perf_counter(), self._scope(options)
@@ -221,14 +222,17 @@ class Retrieval:
         foreseen.pop(pull, None)
         if self.tables and page["has_more"]:
             following = Position(position.stream, position.offset + position.page_size, position.page_size)
-            pull = following, scope, now.revision
-            foreseen.add(pull, None)
-            if (
-                expected
-                and min(following.offset + position.page_size, page["total"] or inf) <= page["discovered"]
-            ):
-                self.ahead = lambda: foreseen.add(pull, self._page(stream, following, None, now))
+            foreseen.add((following, scope, now.revision), None)
+            end = min(following.offset + following.page_size, page["total"] or inf)
+            if expected and end <= page["discovered"]:  # No window is computed ahead.
+                self.ahead = partial(self._make_ahead, stream, following, now)
         return self._observed("pull", stream, position, page, now, began)
+
+    def _make_ahead(
+        self, stream: Stream, position: Position, now: Transaction, get_ready: Callable[[Page], bool]
+    ) -> None:
+        if get_ready(page := self._page(stream, position, None, now)):
+            self.registry.foreseen.add((position, now.scope, now.revision), page)
 
     def _page(self, stream: Stream, position: Position, slices: list[Slice] | None, now: Transaction) -> Page:
         registry, scope = self.registry, now.scope

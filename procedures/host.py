@@ -1,12 +1,13 @@
 """What a procedure may know of the server that runs it. `context.host` is a `Host`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
+
+from ..values.control import Ahead
 
 if TYPE_CHECKING:
     from ..continuation import Registry
     from ..cypher.compiler import Compiler
-    from ..cypher.plan import Plan
     from ..search import Search
     from ..search.models import Models
 
@@ -105,12 +106,8 @@ class Host(Protocol):
         """Differs for each run of this statement."""
         ...
 
-    def work_ahead(self, make: Callable[[], Any]) -> None:
+    def work_ahead(self, make: Ahead) -> None:
         """Offer to make a value that the client is likely to ask for next, once it has its reply."""
-        ...
-
-    def authorize(self, plan: "Plan") -> None:
-        """Raise unless the caller may run `plan`. For a procedure that runs statements of its own."""
         ...
 
     def listing(self, subject: str, *arguments: Any) -> Iterable[Mapping[str, Any]]:

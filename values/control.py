@@ -7,6 +7,10 @@ from typing import Any
 
 from .errors import PageboltError, TimedOut
 
+# Makes a value that the client is likely to ask for next, and hands it to a function that gets it ready to be
+# sent. That says whether the value is small enough to be kept for a request that may never come.
+Ahead = Callable[[Callable[[Any], bool]], None]
+
 
 class NeedsThread(BaseException):
     """Work tried on the event loop turned out to be slow. It has had no effect: run it again on a thread.
@@ -27,8 +31,7 @@ class Control:
         self.stopped: PageboltError | None = None
         # What the work may keep open until its next `check` or `blocking`. None outside a request.
         self.held: dict[Any, Any] | None = None
-        # Makes a value that the client is likely to ask for next. To be called once it has its reply.
-        self.ahead: Callable[[], Any] | None = None
+        self.ahead: Ahead | None = None  # To be called once the client has its reply.
 
     def stop(self, reason: PageboltError) -> None:
         """Make the next `check` raise `reason`. Safe from any thread."""

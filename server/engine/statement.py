@@ -11,6 +11,7 @@ from ...cypher.context import Context
 from ...cypher.plan import Plan, Result
 from ...search import Search
 from ...search.models import Models
+from ...values.control import Ahead
 from ..accounts.commands import Administration
 from ..accounts.records import Records
 from . import everywhere, listings
@@ -146,18 +147,15 @@ class Statement:
     def metadata(self) -> dict[str, Any]:
         return self.owner.metadata
 
-    def work_ahead(self, make: Callable[[], Any]) -> None:
+    def work_ahead(self, make: Ahead) -> None:
         owner = self.owner
         databases, database, control = owner.engine.databases, owner.authority.database.id, owner.control
 
-        def ahead() -> Any:
+        def ahead(get_ready: Callable[[Any], bool]) -> None:
             with databases.borrowed(database, control):  # The transaction may be over by then.
-                return make()
+                make(get_ready)
 
         control.ahead = ahead
-
-    def authorize(self, plan: Plan) -> None:
-        self.owner.authorize(plan)
 
     def listing(self, subject: str, *arguments: Any) -> Iterable[Mapping[str, Any]]:
         return listings.BY_SUBJECT[subject](self.owner, *arguments)

@@ -67,3 +67,15 @@ def test_it_is_made_only_while_it_comes_to_be_used(tmp_path):
                 any(each and each["page_qid"] == qid for each in server.engine.streams.foreseen.values())
             )
     assert made == [False, True, True, False, False, True]
+
+
+def test_a_large_one_is_not_kept_for_a_client_that_may_never_come(tmp_path):
+    with InProcessServer(tmp_path) as server:
+        graph = server.graph()
+        load(graph, [{"text": "x" * 150_000}] * 10)
+        qid = page(graph, mode="id", n=2)["qid"]
+        for _ in range(2):
+            qid = page(graph, qid=qid)["qid"]
+        graph.run("RETURN 1")
+        assert not any(server.engine.streams.foreseen.values())
+        assert page(graph, qid=qid)["returned"] == 2
