@@ -11,6 +11,7 @@ from .latest import Latest
 from .stream import Slice, Stream, unpack_window
 
 _STREAMS = 512
+_LARGEST = 64 << 10  # Packed bytes. A stream with a larger request is unpacked for each use.
 _AHEAD = 1024  # Slots copied from the file at a time.
 
 
@@ -25,10 +26,10 @@ class RecentStreams:
         self._file = file
         self._memories = Latest[bytes, _Memory](_STREAMS)
 
-    def add(self, id: bytes, stream: Stream, first: Window) -> None:
-        """Only for a stream that is in the file."""
+    def add(self, id: bytes, stream: Stream, size: int, first: Window) -> None:
+        """Only for a stream that is in the file, where it takes `size` bytes."""
         small = len(first.members["id"]) <= _AHEAD
-        self._memories.add(id, _Memory(stream, Slice.of(first).copy() if small else None))
+        self._remember(id, _Memory(stream, Slice.of(first).copy() if small else None), size)
 
     def stream(self, id: bytes) -> Stream:
         return self._recall(id).stream
@@ -37,7 +38,7 @@ class RecentStreams:
         """As many of these slots as one window holds. None of them, if `start` is past the last window."""
         memory = self._recall(id)
         ahead = memory.ahead
-        if ahead is not None and ahead.start <= start < ahead.end:
+        if ahead is not None and ahead.start <= start < ahead.end and min(end, ahead.window.end) <= ahead.end:
             self._file.check_live(id)
         elif memory.stream.request.group_by is None:
             ahead = memory.ahead = self._read(id, start, max(end, start + _AHEAD))
@@ -49,4 +50,11 @@ class RecentStreams:
         return self._file.window(id, start, lambda data: Slice.of(unpack_window(data)).cut(start, end).copy())
 
     def _recall(self, id: bytes) -> _Memory:
-        return self._memories.get(id) or self._memories.add(id, _Memory(Stream.unpack(self._file.stream(id))))
+        if (memory := self._memories.get(id)) is None:
+            packed = self._file.stream(id)
+            self._remember(id, memory := _Memory(Stream.unpack(packed)), len(packed))
+        return memory
+
+    def _remember(self, id: bytes, memory: _Memory, size: int) -> None:
+        if size <= _LARGEST:
+            self._memories.add(id, memory)

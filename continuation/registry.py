@@ -116,9 +116,9 @@ class Registry:
         self.signer.refresh()  # No stream that starts after a rotation is signed with the old key.
         id = qids.new_stream_id(expires)
         accounts = [_SERVER, _digest(owner), *([_digest(stream.database, scope.tenant)] if scope else [])]
-        packed = binding_of(owner, scope), stream.pack(), pack_window(first)
-        self._admitted(lambda: self._keep_stream(id, accounts, *packed))
-        self._recent.add(id, stream, first)
+        binding, packed, window = binding_of(owner, scope), stream.pack(), pack_window(first)
+        self._admitted(lambda: self._keep_stream(id, accounts, binding, packed, window))
+        self._recent.add(id, stream, len(packed), first)
         return id
 
     def stream(self, id: bytes, database: str) -> Stream:

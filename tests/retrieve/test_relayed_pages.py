@@ -78,3 +78,16 @@ def test_a_typed_vector_is_searched_left_out_of_hits_and_kept_as_it_came(graph, 
     assert repr(node["embedding"]) == repr(vector)
     stored = graph.value("MATCH (n:Typed {dtype: $d}) RETURN [n.embedding, properties(n).embedding]", d=dtype)
     assert repr(stored) == repr([vector, vector])
+
+
+def test_a_replay_gets_the_same_page_whatever_of_its_window_is_in_memory(server):
+    graph = server.create_graph()
+    graph.run("UNWIND range(1, 1700) AS k CREATE (:Doc {k: k})")
+    qid = graph.value(CALL + "RETURN page.qid", request={"mode": "id", "n": 400, "limit": 2000})
+    for _ in range(2):  # Slots 400 to 1,424 are now in memory, and the next page ends after those.
+        qid = graph.value("WITH 1 AS one " + CALL + "RETURN page.qid", request={"qid": qid})
+    with graph.session() as session, session.begin_transaction() as transaction:
+        transaction.run(CALL + "RETURN page.results", request={"qid": qid}).data()
+        transaction.run("MATCH (d:Doc {k: 1}) SET d.mine = true").consume()
+        graph.run("MATCH (d:Doc {k: 1}) SET d.theirs = true")
+    assert graph.rows("MATCH (d:Doc {k: 1}) RETURN d.mine, d.theirs") == [(True, True)]
