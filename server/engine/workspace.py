@@ -74,6 +74,7 @@ class Workspace:
         # One order for all, so that two single statements never wait for each other.
         claims = sorted(transaction.claims[self._claimed :][:most])
         self._claimed = len(transaction.claims)
+        self._writer.control.blocking()
         self.database.turns.take(self._writer, claims)
         if not claims or self._log is None or len(self._log) > _SHORT_LOG:
             return True  # Any conflict will be found at commit.
