@@ -9,7 +9,7 @@ from typing import Any
 
 import lmdb
 
-_READERS = 1024
+_READERS = 4096  # For the threads of all workers, each of which may be reading a few snapshots.
 _LOCK_SIZE = 64 * _READERS + 4096  # A cache line for each reader, and a header.
 
 

@@ -36,5 +36,8 @@ class FolderLock:
             return False
         return True
 
+    def release(self) -> None:
+        fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+
     def close(self) -> None:
         os.close(self._descriptor)

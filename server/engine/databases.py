@@ -1,7 +1,7 @@
 """The open databases. Each is opened on first use, in a folder named by its permanent id.
 
 Several processes may have a database open. Each then shares a lock on its store, so that none deletes it
-beneath another. They open and delete databases one at a time, under a lock on the folder that holds them all.
+beneath another. They make and delete stores one at a time, under a lock on the folder that holds them all.
 """
 
 import shutil
@@ -75,7 +75,7 @@ class Databases:
         self._settings = settings
         self._models = models
         self._peers = peers
-        self._lock = Lock()
+        self._locks: dict[str, Lock] = {}  # For opening, retiring and deleting each.
         self._open: dict[str, Database] = {}
         self._retired: dict[str, Database | None] = {}
         self._borrowers: dict[Control, str] = {}
@@ -86,12 +86,13 @@ class Databases:
         if database := self._open.get(id):
             return database
         control.blocking()
-        with self._changing():
+        with self._lock(id):
             if id not in self._open:
-                # Another process may have deleted it, and then it must not get a new folder.
-                if id in self._retired or not (id == SYSTEM or id in self._listed()):
-                    raise DatabaseNotFound("The database has been dropped.")
-                self._open[id] = self._load(id)
+                with FolderLock(self._folder).own() as folders:
+                    # Another process may have deleted it, and then it must not get a new folder.
+                    if id in self._retired or not (id == SYSTEM or id in self._listed()):
+                        raise DatabaseNotFound("The database has been dropped.")
+                    self._open[id] = self._load(id, folders)
             return self._open[id]
 
     @contextmanager
@@ -116,11 +117,11 @@ class Databases:
 
     def retire(self, id: str) -> Database | None:
         """Hand a dropped database to nobody from now on. Gives it, unless it has no files."""
-        with self._changing():
+        with self._lock(id), FolderLock(self._folder).own() as folders:
             if id not in self._retired:
                 self._retired[id] = None  # Stays so if it cannot be opened: it can still be deleted.
                 if id in self._open or (self._folder / id).exists():
-                    self._retired[id] = self._open.pop(id, None) or self._load(id)
+                    self._retired[id] = self._open.pop(id, None) or self._load(id, folders)
             return self._retired[id]
 
     def destroy(self, id: str) -> bool:
@@ -129,7 +130,7 @@ class Databases:
             self._retired[id] = None
             database.close()
         folder = self._folder / id
-        with self._changing():
+        with self._lock(id), FolderLock(self._folder).own():
             if (folder / "store").exists():
                 with FolderLock(folder / "store") as users:
                     if not users.try_to_own():
@@ -139,18 +140,20 @@ class Databases:
                 shutil.rmtree(folder)
         return True
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with self._lock, FolderLock(self._folder).own():
-            yield
+    def _lock(self, id: str) -> Lock:
+        return self._locks.setdefault(id, Lock())
 
     def _listed(self) -> set[str]:
         return {each.id for each in records.Records(self.system.store.begin()).all(records.Database)}
 
-    def _load(self, id: str) -> Database:
+    def _load(self, id: str, folders: FolderLock) -> Database:
         folder = self._folder / id
         roster.require_not_lost(folder)
-        with ExitStack() as opened:
+        with ExitStack() as opening, ExitStack() as opened:
+            if folder in roster.entered(self._folder):
+                # Opening waits for another process's commit, which must not hold up other databases.
+                opening.enter_context(FolderLock(folder / "store").share())
+                folders.release()
             database = Database(id, folder, self._settings, self._models, self._peers)
             opened.enter_context(closing(database))
             roster.enter(folder)

@@ -5,6 +5,7 @@ other. To withdraw a question, the asker closes its line. Messages are pickled: 
 pair, which only these two processes have.
 """
 
+import pickle
 import socket
 from collections.abc import Mapping
 from contextlib import suppress
@@ -72,10 +73,11 @@ def _answer(line: Connection, answers: Mapping[str, Answerer]) -> None:
             try:
                 if question not in answers:
                     raise Absent("The process that was asked is not ready.")
-                reply = None, guarded(answers[question], _Asked(line), *arguments)
+                answer = guarded(answers[question], _Asked(line), *arguments)
+                reply = guarded(pickle.dumps, (None, answer))  # Silence would pass for this process's death.
             except PageboltError as error:
-                reply = type(error), error.message
-            line.send(reply)
+                reply = pickle.dumps((type(error), error.message))
+            line.send_bytes(reply)
 
 
 class _Asked(Control):

@@ -10,6 +10,7 @@ import fcntl
 import mmap
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from struct import Struct
@@ -42,8 +43,9 @@ class SharedStore(Store):
         self._drawing = Lock()
         try:
             self._file = os.open(path.with_name("ids"), os.O_RDWR | os.O_CREAT, 0o600)
-            if os.fstat(self._file).st_size < _SIZE:  # Workers open stores one at a time.
-                os.write(self._file, bytes(_SIZE))
+            with self._alone():
+                if os.fstat(self._file).st_size < _SIZE:
+                    os.write(self._file, bytes(_SIZE))
             self._shared = mmap.mmap(self._file, _SIZE)
         except OSError as error:
             super().close()
@@ -53,10 +55,15 @@ class SharedStore(Store):
         block, (unused, _, _) = self._blocks[kind], _LEASE.unpack_from(self._shared, kind * _LEASE.size)
         if unused == block.end and (id := next(block.ids, None)) is not None:
             return id
+        with self._alone():
+            return self._draw(kind)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
         with self._drawing:
             fcntl.flock(self._file, fcntl.LOCK_EX)
             try:
-                return self._draw(kind)
+                yield
             finally:
                 fcntl.flock(self._file, fcntl.LOCK_UN)
 

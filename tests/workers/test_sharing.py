@@ -5,7 +5,7 @@ import re
 import socket
 import time
 from base64 import urlsafe_b64decode
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -17,6 +17,8 @@ from transactions.test_stopping import ENDLESS
 
 from pagebolt.server.accounts import logins
 from pagebolt.server.accounts.errors import TooManyLogins
+from pagebolt.storage.environment import open_environment
+from pagebolt.storage.tables import MAP_SIZE
 from support.accounts import UNAUTHORIZED, create_user, fails_with
 from support.paging import GONE, load, page, refused, values
 from support.protocols import http_client, retriever, walk
@@ -171,6 +173,19 @@ def test_a_dropped_database_ends_on_both_and_leaves_no_files(server, pair):
     eventually(lambda: not (server.data / "databases" / id).exists())
     assert not [each for worker in server.processes() for each in worker.open_files() if id in each.path]
     assert "Traceback" not in server.log
+
+
+def test_a_first_use_that_waits_for_a_long_commit_holds_up_no_other_database(server, graph):
+    fresh = server.create_graph().name
+    one, other = server.graph_on_each(graph.name)
+    id = one.value(f"SHOW DATABASE {one.name} YIELD databaseID")
+    store = open_environment(server.data / "databases" / id / "store", MAP_SIZE, subdir=True)
+    with store, ThreadPoolExecutor(1) as pool:
+        with store.begin(write=True):
+            waiting = pool.submit(other.value, "RETURN 1")
+            assert not wait([waiting], 0.3).done
+            assert Graph(one.driver, fresh).value("RETURN 2") == 2
+        assert waiting.result() == 1
 
 
 def test_transactions_are_shown_and_terminated_across_workers(pair):
