@@ -19,7 +19,7 @@ from ..corpora import TENANTS, Corpus, Query, wordnet
 from ..engines import PAGE, PAGES, workspace
 from ..engines.bolt import UNIQUE_KEY
 from ..engines.pagebolt import CREATE, RETRIEVE, Pagebolt, request, scope
-from ..measure import Options, duration, print_table, private_memory, seconds, settle, side_by_side
+from ..measure import Options, duration, print_table, seconds, settle, side_by_side
 from ..thin_bolt import ThinBolt, first_string
 
 SHARE = 0.25  # Of WordNet: three servers load and index it on the same cores.
@@ -116,7 +116,6 @@ def compare_loading(contenders: dict[str, Deployment], corpus: Corpus) -> None:
         copies, data = len(each.servers), each.servers[0].data
         sizes = [
             sum(path.stat().st_size for path in data.glob("databases/*/*/**/*") if path.is_file()),
-            np.mean([private_memory(process.pid) for process in each.processes]),
             each.nats.streams("default")["log"].state.bytes if each.nats else 0,
         ]
         times = [duration(cpu / len(corpus)) if cpu else "" for cpu in (ours / copies, theirs / 3)]
@@ -126,7 +125,6 @@ def compare_loading(contenders: dict[str, Deployment], corpus: Corpus) -> None:
         "CPU of a server",
         "CPU of a NATS node",
         "Bytes on its disk",
-        "Bytes of a process",
         "Bytes of log",
     ]
     print_table(f"Loading and indexing {len(corpus):,} documents: the cost of each", header, rows)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from secrets import randbits
 from threading import Lock
 from time import monotonic, sleep
 from typing import Any
@@ -50,6 +51,7 @@ class Cluster(Peers):
     def __init__(self, settings: Settings, stop: Callable[[], object]) -> None:
         """`stop` is called, on any thread, if the server cannot go on. `failure` then says why."""
         super().__init__()
+        self.number = int(self.started * 1000) << 16 | randbits(16)  # The oldest server's is the lowest.
         self.replicas: WeakValueDictionary[str, Replica] = WeakValueDictionary()  # By store id.
         self._settings = settings
         self._stop = stop
@@ -68,8 +70,7 @@ class Cluster(Peers):
             except (CannotFollow, Unavailable) as error:
                 raise StartupError(f"Cannot join the cluster. {error}") from error
             self.id, self._place, self._directory = place.cluster, place, directory
-            self.members = Members(self.link, self._settings.cluster_lease, place.members)
-            self.number = self.members.number
+            self.members = Members(self.link, self.number, self._settings.cluster_lease, place.members)
             stream, has_room = log_stream(self.link, self.id), lambda: self._unapplied < _MOST_UNAPPLIED
             self.log = Log(self.link, stream, self.number, place.position or 0, self._take, has_room)
             self.applying = ThreadPoolExecutor(_MOST_APPLYING, "applying")

@@ -16,7 +16,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
-from secrets import randbits
 from threading import Condition
 from time import monotonic, time
 from typing import NamedTuple
@@ -67,9 +66,9 @@ class Receipt(NamedTuple):
 
 
 class Members:
-    def __init__(self, link: Link, lease: float, earlier: dict[int, Heartbeat]) -> None:
+    def __init__(self, link: Link, number: int, lease: float, earlier: dict[int, Heartbeat]) -> None:
         """`earlier` are those whose heartbeats lie before the place where this server starts to read."""
-        self.number = int(time()) << 24 | randbits(24)  # New for each start. The oldest server's is lowest.
+        self.number = number
         self.lease = lease
         self.until = 0.0  # When this server's lease ends.
         self.clock_offset = 0.0  # How far JetStream's clock was ahead of this one, at the last heartbeat.

@@ -136,7 +136,6 @@ class Questions:
 def _limited(data: bytes) -> bytes:
     if len(data) > _MOST_BYTES:
         raise MemoryLimitExceeded(
-            f"A request or reply that is passed to another server may have at most {_MOST_BYTES:,} bytes. "
-            "Send it to the server that began the transaction."
+            f"A request or reply that is passed to another server may have at most {_MOST_BYTES:,} bytes."
         )
     return data

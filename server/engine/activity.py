@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from time import monotonic, time_ns
 from typing import TYPE_CHECKING, Any
 
+from ...storage.records import pack
 from ...values.control import Control
 from ...values.errors import Terminated
 from ...values.temporal import Duration
@@ -19,6 +20,7 @@ Row = dict[str, Any]
 Sight = list[Any]  # What a transaction's `_identity` must start with, to be seen.
 
 _SECOND = 10**9
+_LISTED_BYTES = 4 << 20  # Of queries, and again of metadata.
 
 
 def transactions(asker: "Transaction") -> list[Row]:
@@ -44,6 +46,17 @@ def terminate(asker: "Transaction", ids: list[str]) -> list[Row]:
 
 def list_own(engine: "Engine", _: Control, sight: Sight) -> list[Row]:
     return [_row(id, transaction) for id, transaction in _visible(engine, sight).items()]
+
+
+def list_for_peer(engine: "Engine", control: Control, sight: Sight) -> list[Row]:
+    """An answer must fit a message, however long the queries and metadata that other users have sent."""
+    rows = list_own(engine, control, sight)
+    for row in rows:
+        share = _LISTED_BYTES // len(rows)
+        row["currentQuery"] = row["currentQuery"][: share // 4]
+        if len(pack(row["metaData"])) > share:
+            row["metaData"] = {}
+    return rows
 
 
 def terminate_own(engine: "Engine", _: Control, sight: Sight, ids: list[str]) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ def answers(engine: "Engine") -> dict[str, Callable[..., Any]]:
         "clear caches": _clear_caches,
         "indexes in use": _indexes_in_use,
         "await indexes": _await_indexes,
-        "list transactions": activity.list_own,
+        "list transactions": activity.list_for_peer,
         "terminate transactions": activity.terminate_own,
     }
     return {question: partial(part, engine) for question, part in parts.items()}

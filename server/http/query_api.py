@@ -1,6 +1,7 @@
 """Neo4j's Query API: a Cypher statement in each request, on its own or in an explicit transaction."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, NamedTuple
@@ -114,6 +115,11 @@ class QueryApi:
         except PageboltError as error:  # Not the statement's: that comes as a reply.
             if action == "commit" and not isinstance(error, Absent):
                 raise OutcomeUnknown(f"The commit was passed on to another process. {error}") from None
+            if action == "proceed":  # It may have run. A request that fails ends its transaction.
+                with suppress(PageboltError):
+                    await self._relay.send(
+                        process, "rollback", id, session.user_id, *received._replace(body=b"{}")
+                    )
             raise not_found() if isinstance(error, Gone) else error from None
 
     async def _continue_here(self, action: str, id: str, user_id: str, *received: Any) -> web.Response:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import count
 from random import Random
@@ -65,6 +65,24 @@ def test_a_cursor_outlives_its_server_and_one_that_is_cut_off_serves_nothing_sta
     await_acquaintance([second, third])
 
 
+def test_a_server_that_is_behind_waits_for_the_commit_of_a_bookmark_or_of_a_cursor(cluster):
+    ahead, behind = cluster.start(2, cluster_lease=10)
+    graph, lagging = ahead.graph(), behind.graph()
+    load(graph, DOCUMENTS[:10])
+    counted = "MATCH (n) RETURN count(n)"
+    assert lagging.value(counted) == 10
+    with ThreadPoolExecutor(3) as pool, graph.session() as session:
+        behind.network("deafen")
+        unacknowledged = pool.submit(load, graph, DOCUMENTS[10:12])
+        eventually(lambda: session.run(counted).single()[0] == 12)
+        qid = page(graph, query="same", n=10)["qid"]
+        marked = pool.submit(behind.graph(bookmarks=session.last_bookmarks()).value, counted)
+        pulled = pool.submit(hits, lagging, qid=qid)
+        assert not wait([unacknowledged, marked, pulled], timeout=0.3).done
+        behind.network("heal")
+        assert (marked.result(), values(pulled.result()), unacknowledged.result()) == (12, [10, 11], None)
+
+
 def test_a_commit_that_is_not_answered_is_called_unknown_and_happens_once_or_not_at_all(cluster):
     [witness] = cluster.start(1)  # The first keeps the turns, so it stays in touch.
     deaf, mute = cluster.start(2, cluster_lease=3)
@@ -72,28 +90,40 @@ def test_a_commit_that_is_not_answered_is_called_unknown_and_happens_once_or_not
     for name in names:
         witness.graph(name).run("CREATE (:Counter {n: 0})")
 
+    deaf.graph().run("CREATE ()")  # So that it has ids in hand.
+    batches = []
+
+    def create_in_batches():
+        with fails_with(UNKNOWN):
+            deaf.graph().run(
+                "UNWIND [1, 2] AS i CALL () { CREATE () } IN TRANSACTIONS OF 1 ROW ON ERROR CONTINUE"
+            )
+
     def increment(member, name, change):
         def work(tx):
             tx.run("MATCH (c:Counter) SET c.n = c.n + 1").consume()
             member.network(change)
+            if member is deaf:
+                batches.append(pool.submit(create_in_batches))
 
         with member.graph(name).session() as session, fails_with(UNKNOWN) as caught:
             session.execute_write(work)
         assert not caught.value.is_retryable()
 
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(3) as pool:
         late, unheard = (
             pool.submit(increment, mute, held, "cut"),
             pool.submit(increment, deaf, stored, "deafen"),
         )
         eventually(lambda: witness.graph(stored).value("MATCH (c) RETURN c.n") == 1)
-        unheard.result(), late.result()
+        unheard.result(), late.result(), batches[0].result()
     witness.graph(held).run("MATCH (c) SET c.n = 100")  # The commit that is held back follows an older one.
     for member in (deaf, mute):
         member.network("heal")
     eventually(lambda: healthy(deaf) and healthy(mute))
     for member in cluster.members:
         assert [member.graph(name).value("MATCH (c) RETURN c.n") for name in (stored, held)] == [1, 100]
+        assert member.graph().value("MATCH (n) RETURN count(n)") == 2
 
 
 class Load:

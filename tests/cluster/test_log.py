@@ -3,12 +3,19 @@
 import asyncio
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from secrets import token_hex
 from typing import Any
 
 import pytest
 
+from pagebolt.server.cluster.link import Link
+from pagebolt.server.cluster.log import Log
+from pagebolt.server.cluster.snapshots import Manifest, Snapshots
+from pagebolt.server.cluster.stream import Stream
+from pagebolt.server.settings import Settings
 from pagebolt.storage.replica import Diverged, Replica
+from pagebolt.values.control import Control
 from support import jetstream
 
 
@@ -76,11 +83,6 @@ def test_a_copy_of_another_history_of_the_same_length_is_noticed(tmp_path):
 
 def test_an_entry_that_a_mark_cuts_is_sent_again_and_taken_once():
     nats = jetstream.shared()
-    from pagebolt.server.cluster.link import Link
-    from pagebolt.server.cluster.log import Log
-    from pagebolt.server.cluster.stream import Stream
-    from pagebolt.server.settings import Settings
-
     failures, early, late, body = [], [], [], bytes(range(256)) * 8000
     with closing(Link(Settings(cluster=nats.urls, cluster_name=token_hex(4)), failures.append)) as link:
         stream = Stream(link, "log")
@@ -105,3 +107,37 @@ def test_an_entry_that_a_mark_cuts_is_sent_again_and_taken_once():
         mark, entry = link.run(scenario())
     assert entry.start > mark and not failures
     assert [each.body for each in early] == [each.body for each in late] == [body]
+
+
+def test_snapshots_that_fail_or_are_overtaken_leave_nothing_behind(tmp_path):
+    nats, name, path = jetstream.shared(), token_hex(4), tmp_path / "cursors" / "a.file"
+    path.parent.mkdir()
+    with closing(Link(Settings(cluster=nats.urls, cluster_name=name), pytest.fail)) as link:
+        snapshots = Snapshots(link)
+
+        def make(mark, series, start, *more):
+            path.write_bytes(bytes([mark]) * 1_000_000)
+            return Manifest(
+                "id", mark, {}, snapshots.upload(tmp_path, [path, *more], series, Control()), start
+            )
+
+        def overtaken(series, start):
+            slow = make(1, series, start)
+            snapshots.replace(snapshots.latest(), partial(make, 2))
+            return slow
+
+        def megabytes():
+            return nats.streams(name)["snapshots"].state.bytes // 1_000_000
+
+        snapshots.publish(make(0, "first", 0), after=0)
+        with pytest.raises(FileNotFoundError):
+            snapshots.replace(snapshots.latest(), lambda *place: make(9, *place, tmp_path / "missing"))
+        assert megabytes() == 1
+        snapshots.replace(snapshots.latest(), overtaken)
+        loading = snapshots.latest()
+        assert (loading.mark, megabytes()) == (2, 2)
+        snapshots.replace(loading, partial(make, 3))
+        assert megabytes() == 2
+        snapshots.download(loading, loading.files, tmp_path)
+        assert path.read_bytes() == b"\2" * 1_000_000
+    nats.forget(name)

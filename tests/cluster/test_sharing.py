@@ -1,7 +1,7 @@
 """What three healthy servers have in common. Each call of `graph` goes to the next of them."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from random import Random
 from threading import Event
@@ -103,6 +103,20 @@ def test_a_routing_driver_uses_every_server(server, graph):
     assert sorted(map(str, used)) == routes(server)
 
 
+def test_a_transaction_is_terminated_from_another_server_and_no_other_is(graph):
+    with ExitStack() as stack:
+        sessions = [stack.enter_context(session) for session in thrice(graph.session)]
+        transactions = [each.begin_transaction(metadata={"place": n}) for n, each in enumerate(sessions)]
+        ids = graph.column(
+            "SHOW TRANSACTIONS YIELD * WHERE metaData.place >= 0 RETURN transactionId ORDER BY metaData.place"
+        )
+        assert len({int(id.rpartition("-")[2]) // 10**12 for id in ids}) == 3
+        graph.run("TERMINATE TRANSACTION $id", id=ids[2])
+        assert [each.run("RETURN 1").value() for each in transactions[:2]] == [[1], [1]]
+        with fails_with("Neo.ClientError.Transaction.Terminated"):
+            transactions[2].run("RETURN 1").consume()
+
+
 def test_a_transaction_over_http_needs_no_affinity(server, graph):
     def post(path, statement, **parameters):
         with http_client(server) as http:
@@ -113,6 +127,18 @@ def test_a_transaction_over_http_needs_no_affinity(server, graph):
     assert post(f"/{id}", "CREATE (n {text: $text}) RETURN n.text", text=text)["data"]["values"] == [[text]]
     post(f"/{id}/commit", "CREATE ()")
     assert graph.value("MATCH (n) RETURN count(n)") == 3
+
+
+def test_what_is_too_large_to_pass_on_ends_its_transaction_and_hides_no_other(server, graph):
+    large, path = "x" * (17 << 20), f"/db/{graph.name}/query/v2/tx"
+    with http_client(server) as owner, http_client(server) as other:
+        path += "/" + owner.post(path, json={}).json()["transaction"]["id"]
+        body = {"statement": "CREATE () RETURN [$half, $half]", "parameters": {"half": large[: 9 << 20]}}
+        assert "passed to another server" in other.post(path, json=body).text
+        assert owner.post(f"{path}/commit", json={}).status_code == 404
+    with graph.session() as session, session.begin_transaction(metadata={"large": large}):
+        listed = "SHOW TRANSACTIONS YIELD database WHERE database = $name RETURN count(*)"
+        assert thrice(server.system.value, listed, name=graph.name) == [1] * 3
 
 
 def test_a_database_that_is_dropped_amid_writes_leaves_every_disk(server):
