@@ -38,7 +38,7 @@ class Link:
         self.client = Client()
         self.prefix = f"pagebolt.{settings.cluster_name}"
         self._fail = fail
-        self._last_error: Exception | None = None
+        self._cause: Exception | None = None  # Why connecting failed.
         self._quiet_until = 0.0
         self._closing = False
         self._sending = asyncio.Lock()
@@ -102,7 +102,7 @@ class Link:
                 pending_size=0,  # What cannot be sent fails at once, and is known not to have been sent.
             )
         except (NatsError, OSError, ValueError) as error:
-            cause = self._last_error or error
+            cause = self._cause or error
             raise StartupError(f"--cluster: cannot connect to NATS: {str(cause) or 'no answer'}") from error
         self.client.options["max_reconnect_attempts"] = -1
         version = self.client.connected_server_version
@@ -115,8 +115,8 @@ class Link:
         if monotonic() > self._quiet_until:  # Reconnecting fails many times a second.
             self._quiet_until = monotonic() + _QUIET_SECONDS
             log.warning("NATS: %s", str(error) or type(error).__name__)
-        if not isinstance(error, ConnectionResetError):  # That follows a refusal, and says less.
-            self._last_error = error
+        if isinstance(self._cause, ConnectionError | None):  # Any other says more: keep the first.
+            self._cause = error
 
     async def _note_closed(self) -> None:
         if not self._closing:
