@@ -175,7 +175,7 @@ def request(sandbox, data):
     try:
         given = msgspec.json.decode(data)
         packed = wire.pack(given)
-    except (ValueError, StopIteration, RecursionError):  # Not JSON, or no value that Bolt could carry.
+    except (ValueError, StopIteration, RuntimeError):  # Not JSON, or no value that Bolt could carry.
         return
     with client_errors():
         retrieve(sandbox, Unpacker(Limits()).fields(b"\xb1\x10" + packed, Dialect())[0])
