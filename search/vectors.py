@@ -41,9 +41,8 @@ def as_vector(value: Any, euclidean: bool) -> np.ndarray | None:
         return None
     if not 0 < len(vector) <= MAX_DIMENSION:
         return None
-    if (
-        0 < simsimd.dot(vector, vector) < np.inf
-    ):  # The quick way to tell, unless squares leave float32's range.
+    square: Any = simsimd.dot(vector, vector)
+    if 0 < square < np.inf:  # The quick way to tell, unless the square leaves float32's range.
         return vector
     largest = float(np.abs(vector).max())
     return vector if largest < np.inf and (largest or euclidean) else None

@@ -15,8 +15,8 @@ from pagebolt.bolt.unpacker import Unpacker
 from pagebolt.values.errors import PageboltError
 from pagebolt.values.graph import Node, Path, Relationship
 from pagebolt.values.spatial import Point
-from pagebolt.values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
 from pagebolt.values.table import Table
+from pagebolt.values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
 from pagebolt.values.vector import Vector
 from support import wire
 from support.wire import Structure
