@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from multiprocessing import get_context
 from typing import Any
@@ -21,6 +22,7 @@ from ..thin_bolt import ThinBolt
 
 SECONDS = 10
 UPDATES_A_SECOND = 200
+WRITERS = 4  # One alone would fall behind, as it waits for each commit.
 CALLS_A_SECOND = 200
 UPDATE = """MATCH (doc:Doc {key: $key}) SET doc.text = $text
 WITH doc CALL db.create.setNodeVectorProperty(doc, 'embedding', $vector)"""
@@ -38,11 +40,13 @@ def paced(call: Callable[[Any], Any], inputs: Iterator[Any], rate: int, period: 
 
 def update(address: tuple[str, int], auth: tuple[str, str], changes: list[dict], period: float) -> float:
     """Runs in a process of its own, so that it cannot hold up the client that is timed. Gives its rate."""
-    with closing(ThinBolt(address, auth)) as client:
-        return (
-            len(paced(lambda each: client.run(UPDATE, each), cycle(changes), UPDATES_A_SECOND, period))
-            / period
-        )
+
+    def write(some: list[dict]) -> int:
+        with closing(ThinBolt(address, auth)) as client:
+            return len(paced(partial(client.run, UPDATE), cycle(some), UPDATES_A_SECOND // WRITERS, period))
+
+    with ThreadPoolExecutor(WRITERS) as pool:
+        return sum(pool.map(write, (changes[start::WRITERS] for start in range(WRITERS)))) / period
 
 
 def run_until_timeout(engine: Pagebolt, period: float) -> None:
