@@ -19,6 +19,7 @@ from struct import Struct
 from typing import Any
 
 from ..values.graph import Entity, Node
+from ..values.order import as_list
 from ..values.spatial import Point
 from ..values.temporal import Date, DateTime, Duration, LocalDateTime, LocalTime, Time
 from ..values.vector import Vector
@@ -39,6 +40,7 @@ _EXACT = 1 << 53
 _SIGN = 1 << 63
 PAST_IDS = b"\x80\0"  # No id begins so, and only the range of a stem ends so.
 _ROOM = 480  # For the values of one entry.
+_BYTE = frozenset(range(-128, 128))
 _UNORDERED = {list: b"l", bytes: b"y", Duration: b"u", Point: b"p", Vector: b"v"}
 _ASCENDING_TAGS = b"lyvpMmdTtusbnN"
 
@@ -97,6 +99,15 @@ def equal_to(index: Index, values: Sequence[Any]) -> Range:
     """Entries with these values for the index's first properties."""
     prefix = index_prefix(index, values)
     return of_stem(prefix) if len(values) == len(index.properties) else starting_with(prefix)
+
+
+def spellings(value: Any) -> tuple[Any, ...]:
+    """A value, and any that is equal to it but has another key: bytes equal the list of their numbers."""
+    if type(value) is bytes:
+        return value, as_list(value)
+    if type(value) is list and all(type(item) in (int, float) and item in _BYTE for item in value):
+        return value, bytes(int(item) & 0xFF for item in value)
+    return (value,)
 
 
 def index_id(entry: bytes) -> int | None:

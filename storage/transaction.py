@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from heapq import merge
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ..values.control import Control
@@ -188,7 +188,10 @@ class Transaction:
 
     def seek(self, index: Index, values: Sequence[Any]) -> Iterator[Any]:
         """Entities with these values for the index's first properties."""
-        return self.within(index, keys.equal_to(index, values))
+        if _EXACT_KEYS.issuperset(map(type, values)):
+            return self.within(index, keys.equal_to(index, values))
+        spans = (keys.equal_to(index, each) for each in product(*map(keys.spellings, values)))
+        return chain.from_iterable([self.within(index, span) for span in spans])
 
     def seek_key(self, index: Index, values: Sequence[Any]) -> list[Node]:
         """The node that has this unique key. It is exact, and reads no record if the entry proves it."""

@@ -78,6 +78,7 @@ def seek(
         span = _span(index, values, bounds) if bounds else keys.equal_to(index, values)
         return transaction.within(index, span) if span else ()
 
+    equal = [[each for value in values for each in keys.spellings(value)] for values in equal]
     found = chain.from_iterable(map(find, product(*equal)))
     # A seek may give strangers, so two seeks may give the same entity.
     return once_each(found) if any(len(values) > 1 for values in equal) else found

@@ -135,3 +135,14 @@ def test_a_hash_join_finds_the_equal_values(graph):
     graph.run("UNWIND range(0, size($values) - 1) AS i CREATE (:A {i: i, x: $values[i]})", values=VALUES[:-2])
     query = "MATCH (a:A), (b:A) WHERE {} RETURN a.i, b.i ORDER BY a.i, b.i"
     assert graph.rows(query.format("a.x = b.x")) == graph.rows(query.format("coalesce(a.x = b.x, false)"))
+
+
+@pytest.mark.parametrize("value", [b"\x01\xff", [1, -1], [1.0, -1.0]])
+def test_an_index_finds_bytes_and_the_list_that_equals_them(graph, value):
+    graph.run(
+        "CREATE (:A {v: $bytes, k: 1}), (:A {v: [1, -1], k: 2}), (:A {v: [1, 255], k: 3})", bytes=b"\x01\xff"
+    )
+    for schema in ("RETURN 1", "CREATE INDEX FOR (n:A) ON n.v"):
+        graph.run(schema)
+        for clause in ("MATCH (n:A {v: $v})", "MATCH (n:A) WHERE n.v IN [$v, 7]", "MERGE (n:A {v: $v})"):
+            assert sorted(graph.column(f"{clause} RETURN n.k", v=value)) == [1, 2], (schema, clause)
